@@ -213,7 +213,10 @@ test.each([
   const story = await stage(`echo '*.bin filter=lfs diff=lfs -text' > .gitattributes; ${pointer('a')} > big.bin`);
   story.sh(settings);
   await expectDelivery(story);
-  expect((await story.build('mv big.bin moved.bin; cp moved.bin copy.bin; echo plain > small.bin')).faults).toEqual([]);
+  expect((await story.build('mv big.bin moved.bin; cp moved.bin copy.bin; touch empty.bin')).faults).toEqual([]);
+  expect((await story.build('echo plain > small.bin')).gate.faults).toMatchObject([
+    { kind: 'undeliverable', message: expect.stringContaining('small.bin needs git\'s "lfs" filter') },
+  ]);
   expect((await story.build(`${pointer('b')} > big.bin`)).faults).toEqual(['undeliverable']);
 });
 

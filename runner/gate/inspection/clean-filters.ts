@@ -10,6 +10,7 @@ import { isRegularFile, listTree, type TreeEntry, withIndexOf, writeTreeWith } f
 import type { TrustedRepo } from '../../git/trusted-repo.ts';
 import { readHead } from '../../log/read-head.ts';
 import type { Candidate } from '../candidate.ts';
+import { isStoredAsItIsByLfs } from './lfs-pointers.ts';
 import { rewriteHistoryAdvice } from './secret-scan.ts';
 
 /** A file that has a `filter` attribute. Its path is a byte path. */
@@ -17,8 +18,8 @@ interface FilteredFile extends TreeEntry {
   filter: string;
 }
 
-/** `check-attr` prints the first three when no filter is named. Skipping LFS neither loses nor leaks content. */
-const harmlessFilterValues = ['unspecified', 'unset', 'set', 'lfs'];
+/** `check-attr` prints these when no filter is named. */
+const valuesOfNoFilter = ['unspecified', 'unset', 'set'];
 
 export const gitCryptHeader = '\0GITCRYPT\0';
 const isGitCrypt = (filter: string) => filter.startsWith('git-crypt');
@@ -31,7 +32,9 @@ export async function gitFilterFaults(
   repo: TrustedRepo,
   { commit, base, parent, adopted }: Candidate,
 ): Promise<GateFault[]> {
-  let files = await changedUnderFilter(repo, parent, commit, [commit, parent, base]);
+  let files: FilteredFile[] = [];
+  for (const file of await changedUnderFilter(repo, parent, commit, [commit, parent, base]))
+    if (file.filter !== 'lfs' || !(await isStoredAsItIsByLfs(repo, file.object))) files.push(file);
   for (const source of new Set([parent, base, adopted])) {
     if (!source || files.length === 0) continue;
     if (source === adopted && source !== commit) await fetchCommit(repo, repo.remote, source);
@@ -68,7 +71,10 @@ export async function plainHistoryFaults(
 
 /** The commit's tree with a note in place of each filtered file that has new content, for a diff that is stored. */
 export async function withoutFilteredContent(repo: TrustedRepo, base: string, commit: string): Promise<string> {
-  const changed = await changedUnderFilter(repo, base, commit, [commit, base]);
+  // LFS keeps nothing secret.
+  const changed = (await changedUnderFilter(repo, base, commit, [commit, base])).filter(
+    ({ filter }) => filter !== 'lfs',
+  );
   if (changed.length === 0) return commit;
   const stored = await storedUnderFilter(repo, base, changed);
   const input = `${redactionMark} This file is under a git filter, so its content is not shown.\n`;
@@ -119,9 +125,9 @@ async function gitFiltersOf(repo: TrustedRepo, commits: string[], paths: string[
   if (paths.length === 0) return filters;
   const attributesFiles = [...new Set(commits), '--', ':(glob)**/.gitattributes'];
   const search = ['grep', '--text', '-hoE', 'filter=[^[:space:]]+', ...attributesFiles];
-  const named = (await git(repo, search, { allowsExitCode1: true })).split('\n');
+  const named = await git(repo, search, { allowsExitCode1: true });
   // Most repositories name no filter, so no index need be built.
-  if (named.every((attribute) => attribute === '' || attribute === 'filter=lfs')) return filters;
+  if (!named) return filters;
 
   const call = nulSeparatedInput(paths);
   for (const commit of new Set(commits)) {
@@ -131,7 +137,7 @@ async function gitFiltersOf(repo: TrustedRepo, commits: string[], paths: string[
     for (const [index, path] of paths.entries()) {
       // Each result has three fields: the path, the attribute and its value.
       const filter = fields[3 * index + 2];
-      if (filter && !harmlessFilterValues.includes(filter) && !filters.has(path)) filters.set(path, filter);
+      if (filter && !valuesOfNoFilter.includes(filter) && !filters.has(path)) filters.set(path, filter);
     }
   }
   return filters;
