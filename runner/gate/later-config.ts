@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
 import type { GateFault } from '../../shared/schemas/runner/work.ts';
+import type { LaterReview } from '../../shared/story/later-config.ts';
 import { gitStream } from '../../shared/system/git.ts';
 import { mergeBase } from '../../shared/system/git-history.ts';
 import type { JobContext } from '../context/run-context.ts';
@@ -10,17 +11,17 @@ import type { TrustedRepo } from '../git/trusted-repo.ts';
 /**
  * Adds what people have committed to the config since the story's base, on the target or on the delivered branch.
  * `commits` are those that the work builds on. An invalid config is a fault, since its checks are unknown.
- * The criteria that the config has gained are only returned, since a gate cannot judge them.
+ * The criteria and evaluators that the config has gained are only returned, since they are for a review.
  */
 export async function followLaterConfigs(
   repo: TrustedRepo,
   commits: string[],
   gateSpec: GateSpec,
-): Promise<{ gateSpec: GateSpec; faults: GateFault[]; laterCriteria: string[] }> {
+): Promise<{ gateSpec: GateSpec; faults: GateFault[]; review: LaterReview }> {
   if (!gateSpec.skipChecks || commits.every((commit) => commit === repo.base))
-    return { gateSpec, faults: [], laterCriteria: [] };
+    return { gateSpec, faults: [], review: {} };
   // The config's schemas are slow to load, so they load on demand.
-  const [{ readCommittedConfig }, { withLaterConfig, withLaterCriteria }, { withFolderConfig }] = await Promise.all([
+  const [{ readCommittedConfig }, { withLaterConfig, withLaterReview }, { withFolderConfig }] = await Promise.all([
     import('../../shared/engine/committed-config.ts'),
     import('../../shared/story/later-config.ts'),
     import('../../shared/story/folder-config.ts'),
@@ -34,7 +35,7 @@ export async function followLaterConfigs(
   };
   const faults: GateFault[] = [];
   let followed = gateSpec;
-  let laterCriteria: string[] = [];
+  let review: LaterReview = {};
   let earlier = repo.base;
   for (const commit of commits) {
     // Existing work may have left the target before the story's base, and then has an older config.
@@ -46,10 +47,10 @@ export async function followLaterConfigs(
     else if (after) {
       const known = before instanceof Refusal ? undefined : before;
       followed = withLaterConfig(followed, known, after);
-      laterCriteria = withLaterCriteria(laterCriteria, known, after);
+      review = withLaterReview(review, known, after);
     }
   }
-  return { gateSpec: followed, faults, laterCriteria };
+  return { gateSpec: followed, faults, review };
 }
 
 /** Records what a later config changed of the commands, before they run, so that an overdue gate gets more time. */

@@ -41,7 +41,7 @@ async function gateOf(
   }
   // What a merge changes in the branch includes the target's own changes, so it is inspected from the base.
   const since = work.isMerge ? { parent: base } : { parent, delivered: delivered?.commit };
-  const { gateSpec, faults, laterCriteria } = await followLaterConfigs(repo, [base, parent], gate);
+  const { gateSpec, faults, review } = await followLaterConfigs(repo, [base, parent], gate);
   recordFollowed(run, gate, gateSpec);
   const result = await runGate(run, repo, { commit, base, leftOut, adopted, ...since }, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
@@ -49,7 +49,7 @@ async function gateOf(
     ...result,
     faults: [...faults, ...result.faults],
     ...(dropped.length > 0 && { droppedSides: dropped }),
-    ...(laterCriteria.length > 0 && { laterCriteria }),
+    ...review,
   };
 }
 

@@ -2,7 +2,6 @@ import { allowancesOf } from '../schemas/config/allowances.ts';
 import { type ConfigLayer, configLayerOf, type Defaults, untrustedDefaultsOf } from '../schemas/config/config.ts';
 import { Refusal } from '../schemas/refusal.ts';
 import { expectNoCredentials } from '../schemas/story/repository-url.ts';
-import { withRepositoryCriteria } from '../schemas/story/story-file.ts';
 import { withFolderConfig } from '../story/folder-config.ts';
 import { conventionsOf, withDefaults, withRoleInstructions } from '../story/merge-configs.ts';
 import { panelUnderPersonalConfig } from '../story/personal-panel.ts';
@@ -54,12 +53,9 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
     { ...given, repository, ...(base && { base }), ...(from && { from }) },
     layers,
   );
-  // Criteria that the work under review may have written must not take the place of its spec.
-  const keepsSpec = pinned.from && !atBase && repositoryTerms.criteria && !given.acceptanceCriteria?.length;
-  const ofSpec = keepsSpec && fields.spec && withRepositoryCriteria([fields.spec], fields.acceptanceCriteria);
   return {
     ...pinned,
-    fields: { ...fields, ...(ofSpec && { acceptanceCriteria: ofSpec }) },
+    fields,
     repositoryTerms: { ...repositoryTerms, ...panel, ...(configFolder && { configFolder }) },
     config: withRoleInstructions(config, layers),
     allowances,

@@ -4,6 +4,7 @@ import { headlineOf } from './headline.ts';
 import { isCurrent, rootAttempt } from './lookup.ts';
 import type { Story } from './state.ts';
 import { receiptOf } from './views/receipt.ts';
+import { waiversOf } from './waivers.ts';
 
 /**
  * What is true of each commit that GitHub shows for a story: those that it delivered, and the head of the pull request
@@ -18,7 +19,9 @@ export function commitVerdictsOf(story: Story): CommitVerdict[] {
     // A fix attempt that is under way may still be at the commit that it started from.
     const attempt = attempts.findLast(({ work, gate }) => gate && work?.commit === commit) ?? attempts[0];
     if (!commit || !attempt) return [];
-    const { kind, text } = headlineOf(story, attempt);
+    // How a commit was merged afterwards says nothing against the commit itself.
+    const waivers = waiversOf(story, attempt).filter((waiver) => waiver.kind !== 'merge');
+    const { kind, text } = headlineOf(story, attempt, waivers);
     // Approved work is not verified while it is being updated.
     const isPending = kind === 'not_verified' && attempt.decision?.approved !== false;
     const outcome = kind === 'verified' ? 'success' : 'failure';

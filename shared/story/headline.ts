@@ -6,7 +6,11 @@ import type { Story } from './state.ts';
 import { attemptForReceipt, waiversOf } from './waivers.ts';
 
 /** The one source of the word "Verified". */
-export function headlineOf(story: Story, attempt = attemptForReceipt(story)): Headline {
+export function headlineOf(
+  story: Story,
+  attempt = attemptForReceipt(story),
+  waivers = waiversOf(story, attempt),
+): Headline {
   const isCancelled = isRoot(attempt)
     ? story.status === 'CANCELLED' && !closingVerdictOf(story)
     : attempt.position.cancelled;
@@ -17,8 +21,7 @@ export function headlineOf(story: Story, attempt = attemptForReceipt(story)): He
   // The story's commit is now that of an update, or of its fix, which this approval does not cover.
   if (attempt === attemptForReceipt(story) && attempt !== rootAttempt(story) && story.status !== 'DONE')
     return { kind: 'not_verified', text: 'Not verified since its update' };
-  const waivers = waiversOf(story, attempt).length;
-  return waivers > 0
-    ? { kind: 'waived', text: `Approved with ${count(waivers, 'waiver')}` }
+  return waivers.length > 0
+    ? { kind: 'waived', text: `Approved with ${count(waivers.length, 'waiver')}` }
     : { kind: 'verified', text: 'Verified' };
 }

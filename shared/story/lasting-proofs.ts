@@ -6,13 +6,13 @@ import type { Attempt, KeptProof, Position, Story, Terms } from './state.ts';
  * The proofs that an attempt's gate runs (rule 31): all that its position's earlier reviews left, and those of the
  * criteria of the verified work that it holds.
  */
-export function proofsOf(attempt: Attempt, terms: Terms): LastingProof[] {
+export function proofsOf(story: Story, attempt: Attempt, terms: Terms): LastingProof[] {
   const own = attempt.previous ? lineageOf(attempt.previous) : [];
   const held = verifiedWorkIn(attempt).map(currentAttempt).flatMap(lineageOf);
   const keptBy = (attempts: Attempt[]) => attempts.flatMap(({ keptProofs = [] }) => keptProofs);
   const waived = new Set([...own, ...held].flatMap(({ waivedProofs = [] }) => waivedProofs));
   const applying = [...keptBy(own), ...keptBy(held).filter(({ of }) => of === 'criterion')].filter(
-    (proof) => !waived.has(proof) && applies(proof, terms),
+    (proof) => !waived.has(proof) && applies(story, proof, terms),
   );
   const seen = new Set<number>();
   return applying.filter(({ number }) => !seen.has(number) && seen.add(number)).map(proofView);
@@ -26,14 +26,17 @@ function verifiedWorkIn(attempt: Attempt): Position[] {
   return [...siblings, ...below].filter(isVerified);
 }
 
-function applies({ number, claim, isOfStoryCriterion }: KeptProof, terms: Terms): boolean {
+function applies(story: Story, { number, claim, isOfStoryCriterion }: KeptProof, terms: Terms): boolean {
   if (isDropped(number, terms)) return false;
-  return !isOfStoryCriterion || storyCriteriaIn(terms).includes(claim);
+  return !isOfStoryCriterion || storyCriteriaIn(story, terms).includes(claim);
 }
 
-/** With no criteria, the spec is the criterion. */
-export const storyCriteriaIn = ({ acceptanceCriteria, spec }: Terms): string[] =>
-  acceptanceCriteria.length > 0 ? acceptanceCriteria : [spec];
+/** The repository's criteria are the same for every story, so with no others only the spec says what is asked. */
+export const isSpecACriterion = ({ repositoryTerms }: Story, { acceptanceCriteria }: Terms): boolean =>
+  acceptanceCriteria.every((criterion) => repositoryTerms.criteria?.includes(criterion));
+
+export const storyCriteriaIn = (story: Story, terms: Terms): string[] =>
+  isSpecACriterion(story, terms) ? [terms.spec, ...terms.acceptanceCriteria] : terms.acceptanceCriteria;
 
 export const isDropped = (number: number, { droppedProofs = [] }: Terms): boolean =>
   droppedProofs.some((dropped) => dropped.number === number);

@@ -1,5 +1,6 @@
 import { type Config, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
+import type { Gate } from '../schemas/runner/work.ts';
 import { withoutAdditions } from './additions.ts';
 import { requiredChecks } from './merge-configs.ts';
 import { runsSetup } from './setup-script.ts';
@@ -40,14 +41,24 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
   };
 }
 
-/** The criteria that the committed config has gained, after one more change to it. */
-export function withLaterCriteria(
-  gained: string[],
+/** What the committed config has come to ask of the review. */
+export type LaterReview = Pick<Gate, 'laterCriteria' | 'laterEvaluators'>;
+
+/** The criteria and evaluators that the committed config has gained, after one more change to it. */
+export function withLaterReview(
+  review: LaterReview,
   before: ConfigAtCommit | undefined,
   after: ConfigAtCommit,
-): string[] {
-  const [old, now] = [before, after].map((at) => at?.config.defaults.acceptanceCriteria);
-  return [...new Set([...without(gained, without(old, now)), ...without(now, old)])];
+): LaterReview {
+  const follow = (gained: string[] | undefined, listOf: (defaults: Config['defaults']) => string[] | undefined) => {
+    const [old, now] = [before, after].map((at) => at && listOf(at.config.defaults));
+    const items = new Set([...without(gained, without(old, now)), ...without(now, old)]);
+    return items.size > 0 ? [...items] : undefined;
+  };
+  return {
+    laterCriteria: follow(review.laterCriteria, ({ acceptanceCriteria }) => acceptanceCriteria),
+    laterEvaluators: follow(review.laterEvaluators, ({ policy }) => policy?.evaluators),
+  };
 }
 
 /** What a config's "!" globs take out of its protections. Ending such an exception protects those paths. */

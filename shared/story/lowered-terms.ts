@@ -4,6 +4,7 @@ import { configFileName } from '../schemas/config/file-name.ts';
 import { limits } from '../schemas/limits.ts';
 import type { Exemption, Gate } from '../schemas/runner/work.ts';
 import { clip } from '../text/sanitize.ts';
+import { isSpecACriterion } from './lasting-proofs.ts';
 import { ownTermsIn } from './planned-subtasks.ts';
 import { runsSetup } from './setup-script.ts';
 import type { Story, Terms } from './state.ts';
@@ -121,9 +122,7 @@ export function loweredTerms(
     (ofStory: ListInTerms) =>
     ({ item }: { item: string }) =>
       !revisions.some((each) => ofStory(each).includes(item));
-  /** The repository's criteria are the same for every story, so with no others only the spec says what is asked. */
-  const specAsCriterion: ListInTerms = ({ spec, acceptanceCriteria }) =>
-    acceptanceCriteria.every((criterion) => story.repositoryTerms.criteria?.includes(criterion)) ? [spec] : [];
+  const specAsCriterion: ListInTerms = (each) => (isSpecACriterion(story, each) ? [each.spec] : []);
   const waiversOfChecks = (listOf: ListInTerms, what: string) =>
     [...new Set(listOf(terms))].map((run) => lowering('check', adding(listOf, run)?.person ?? null, `${what}: ${run}`));
 

@@ -14,7 +14,7 @@ export const termsOf = (story: Story, attempt: Attempt): Terms => attempt.terms 
 /** The position's own criteria, or else the story's, or else the spec. */
 export function criteriaOf(story: Story, attempt: Attempt): string[] {
   if (hasOwnCriteria(attempt)) return attempt.position.own.acceptanceCriteria ?? [];
-  return storyCriteriaIn(termsOf(story, attempt));
+  return storyCriteriaIn(story, termsOf(story, attempt));
 }
 
 export const hasOwnCriteria = ({ position }: Attempt): boolean => Boolean(position.own.acceptanceCriteria?.length);
@@ -58,7 +58,7 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
   const { protect, allowSecrets, configFolder, services } = story.repositoryTerms;
   // The repository's terms have `services` only if its config has checks.
   const plain = isRoot(attempt) && services && withoutAdditions(terms, story.repositoryTerms);
-  const proofs = proofsOf(attempt, terms);
+  const proofs = proofsOf(story, attempt, terms);
   return {
     setup: terms.setup,
     services: terms.services,

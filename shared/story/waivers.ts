@@ -1,5 +1,6 @@
 import type { Waiver } from '../schemas/api/views.ts';
 import { isNegatedGlob } from '../schemas/config/config.ts';
+import { shortCommit } from '../text/format.ts';
 import { proofName } from '../text/proofs.ts';
 import { droppedProofsIn } from './lasting-proofs.ts';
 import { currentAttempt, descendantsOf, lineageOf, rootAttempt } from './lookup.ts';
@@ -27,8 +28,10 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
     })),
     ...waiversOfDroppedProofs(story, attempt),
     ...waiversOfLaterCriteria(story, attempt),
+    ...waiversOfLaterEvaluators(story, attempt),
     ...waiversOfPanel(story, attempt),
     ...waiversOfEarlyMerge(story, attempt),
+    ...waiversOfUntestedMerge(story, attempt),
   ];
 }
 
@@ -77,6 +80,13 @@ function waiversOfLaterCriteria(story: Story, attempt: Attempt): Waiver[] {
     });
 }
 
+function waiversOfLaterEvaluators({ policy }: Story, attempt: Attempt): Waiver[] {
+  const missing = attempt.gate?.laterEvaluators?.filter((name) => !policy.evaluators.includes(name)) ?? [];
+  if (missing.length === 0) return [];
+  const message = `The panel lacked evaluators that the repository's config has since gained: ${missing.join(', ')}.`;
+  return [{ kind: 'evaluator', ...waiverAttemptFields(attempt), person: null, message }];
+}
+
 /** With no evaluators at all a person decides, which is a waiver of its own. */
 function waiversOfPanel({ policy, repositoryTerms, submitter }: Story, attempt: Attempt): Waiver[] {
   const missing = repositoryTerms.evaluators?.filter((name) => !policy.evaluators.includes(name)) ?? [];
@@ -101,6 +111,14 @@ function waiversOfEarlyMerge(story: Story, attempt: Attempt): Waiver[] {
       .filter((glob) => !isNegatedGlob(glob) && !termsOf(story, attempt).protect.includes(glob))
       .map((glob) => waiver('protection', `the added protection of ${glob}.`)),
   ];
+}
+
+/** What reached the target was never tested if a person or the git host merged other files with the verified ones. */
+function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: Attempt): Waiver[] {
+  if (!landed || landed.isVerifiedTree || attempt !== delivered?.attempt) return [];
+  const how = landed.isByHand ? 'by hand' : 'by the git host';
+  const message = `The work was merged ${how} into ${source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
+  return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
 }
 
 function waiverOfCancellation(position: Position): Waiver {

@@ -98,6 +98,7 @@ const waiverLabels: Record<Waiver['kind'], string> = {
   evaluator: 'Evaluator left out',
   conflict: 'One side of a conflict dropped',
   proof: 'Proof dropped',
+  merge: 'Untested merge',
 };
 
 function waiverLine({ kind, taskId, name, message }: Waiver, maxLength: number): string {

@@ -156,6 +156,7 @@ test('a story that was merged by hand is done, and its receipt says what was not
   machine.commit({ 'a.txt': 'Changed since.\n' });
   expect((await machine.tribunal(['list'])).stdout).toContain('DONE (landed)');
   expect(await machine.json(['receipt', id])).toMatchObject({
+    headline: { text: 'Approved with 1 waiver' },
     branchChanges: { addedCommits: [added] },
     landed: { commit: squash, isVerifiedTree: false, isByHand: true },
   });

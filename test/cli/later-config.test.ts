@@ -35,6 +35,18 @@ test('a criterion that the target gains is a waiver that stops a landing, until 
   expect(await machine.json(['resume', id])).toMatchObject({ revision: 2, waivers: [] });
 });
 
+test('an evaluator that the target gains is a waiver that stops a landing', async () => {
+  const machine = newMachine();
+  const { id } = await machine.json(['run', machine.story(), '--evaluators', 'correctness', ...scripted]);
+  const tip = machine.commit({ 'tribunal.yaml': 'defaults: { policy: { evaluators: [correctness, security] } }' });
+
+  await machine.tribunal(['land', id]);
+  expect((await machine.json(['resume', id])).waivers).toMatchObject([
+    { kind: 'evaluator', message: expect.stringContaining('has since gained: security.') },
+  ]);
+  expect(machine.git('rev-parse', 'HEAD')).toBe(tip);
+});
+
 test("a subfolder's committed config binds a story that uses it, and is followed when a person changes it", async () => {
   const machine = newMachine();
   machine.commit({ 'api/tribunal.yaml': 'defaults: { setup: echo old, checks: [echo committed] }' });
@@ -80,7 +92,8 @@ test('the criteria of a config that is not committed yet are added too, and do n
 
   machine.write('new.txt', 'new');
   const review = ['review', '--spec', '{}', '--evaluators', 'correctness', ...scripted];
-  expect(await criteriaOf(review)).toEqual(['{}', 'It is documented']);
+  const { attempts } = await machine.json(['receipt', (await machine.json(review)).id]);
+  expect(attempts[0].criteria.map(({ text }) => text)).toEqual(['{}', 'It is documented']);
 
   machine.commit({ 'tribunal.yaml': configWith('It is documented') });
   machine.write('tribunal.yaml', configWith('It is tested'));

@@ -341,11 +341,13 @@ describe('a landing', () => {
   });
 
   test('by hand is recorded with the commits that people added', async () => {
-    const { id, repository, pull } = await delivered();
+    const { id, repository, pull, commit } = await delivered();
     const added = repository.commit(pull.head, { 'by-hand.txt': 'Mine.\n' });
     repository.merge(pull, 'squash', 'writer');
     await host.catchUp();
     expect(await until(id)).toMatchObject({ status: 'DONE', landed: { isVerifiedTree: false, isByHand: true } });
     expect(await host.engine.receiptMarkdown(id)).toContain(added.slice(0, 12));
+    expect((await until(id)).waivers).toMatchObject([{ kind: 'merge' }]);
+    expect(await host.engine.commitVerdicts(id)).toMatchObject([{ commit, state: 'success' }]);
   });
 });

@@ -281,3 +281,12 @@ test('36: a merge by hand ends a story that is held in an update, but not one th
   expect([held.story.status, held.holds(), sentBack.story.status]).toEqual(['DONE', [], 'IN_PROGRESS']);
   expect(held.story.landed).toMatchObject({ isByHand: true, isVerifiedTree: false });
 });
+
+test.each([
+  [true, 'Verified', []],
+  [false, 'Approved with 1 waiver', ['merge']],
+])('36: a merge by hand is a waiver unless it has the verified files (%s)', (isVerifiedTree, headline, kinds) => {
+  const it = landing();
+  it.settle(recordTarget(it.story, it.seen({ merged: { commit: commitOf('squash'), isVerifiedTree } })));
+  expect([headlineOf(it.story).text, receiptOf(it.story).waivers.map(({ kind }) => kind)]).toEqual([headline, kinds]);
+});

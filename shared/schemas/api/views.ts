@@ -61,6 +61,7 @@ export const Waiver = z
       'evaluator',
       'conflict',
       'proof',
+      'merge',
     ]),
     taskId: z.string(),
     name: z.string(),

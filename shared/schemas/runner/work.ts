@@ -139,6 +139,7 @@ export const Gate = z.object({
   checks: z.array(CheckResult),
   droppedSides: z.array(DroppedSide).optional().describe('Conflicts with the target that one side won whole.'),
   laterCriteria: z.array(z.string()).optional().describe('What the committed config has gained since the story began.'),
+  laterEvaluators: z.array(z.string()).optional().describe('The same, for the panel.'),
   proofs: z.array(ProofResult).optional(),
   ranWith: RanWith.optional(),
   commands: GateCommands.optional().describe(
