@@ -341,7 +341,8 @@ describe('a landing', () => {
   });
 
   test('by hand is recorded with the commits that people added', async () => {
-    const { id, repository, pull, commit } = await delivered();
+    const { id, repository, pull } = await delivered();
+    const commit = pull.sha;
     const added = repository.commit(pull.head, { 'by-hand.txt': 'Mine.\n' });
     repository.merge(pull, 'squash', 'writer');
     await host.catchUp();
