@@ -1,4 +1,5 @@
 import { type Document, isPair, isScalar, type Node, type Scalar, visit, type YAMLMap } from 'yaml';
+import { indentationFault } from './indentation-faults.ts';
 
 export interface Fault {
   /** Into the file's text. */
@@ -29,8 +30,9 @@ export function ambiguityFaults(document: Document, text: string): Fault[] {
           add(key, `"${key.value}" is given twice. Merge the two, or remove one.`);
         return;
       }
-      const field = path.findLast(isPair)?.key;
-      add(node, ambiguityOf(node, place !== 'key' && isScalar(field) ? String(field.value) : '', text));
+      const key = path.findLast(isPair)?.key;
+      const field = place !== 'key' && isScalar(key) ? String(key.value) : '';
+      add(node, ambiguityOf(node, field, text) ?? indentationFault(node, field, text));
     },
   });
   return faults;

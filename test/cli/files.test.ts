@@ -39,6 +39,15 @@ describe('a file as people save it means the same as a clean one', () => {
     });
   });
 
+  test('one command may span lines, and a spec may quote a story file', () => {
+    const long = `echo${' word'.repeat(40)}`;
+    expect(read(stringify({ name: 'a', spec: 'b', checks: [long] }))).toMatchObject({ checks: [long] });
+    expect(read(`${start}setup: >\n  make &&\n  pytest\n  --quiet\n  tests/unit\n\n  make\n`)).toMatchObject({
+      setup: 'make && pytest --quiet tests/unit\nmake',
+    });
+    expect(read('name: a\nspec: |\n  ```\n  checks: [make]\n  ```\n')).toHaveProperty('spec');
+  });
+
   test('a block of text may hold anything', () => {
     expect(read('name: a\nspec: |\n  “x” #1\n  \u00a0y: z\n  ```\n')).toMatchObject({
       spec: '“x” #1\n\u00a0y: z\n```',
@@ -115,6 +124,23 @@ describe('any other file is refused with its line, the cause and the fix', () =>
     ['a negated command', `${start}checks:\n  - ! grep x y`, /^s.yaml:4: .*"!".*quotes/],
     ['a negated glob', `${start}protect:\n  - !.github/x`, /^s.yaml:4: .*"!".*quotes/],
     ['a glob that starts with a star', `${start}protect:\n  - "a"\n  - *.lock`, /^s.yaml:5: .*"\*".*quotes/],
+    [
+      'a check that is indented too far',
+      `${start}checks:\n  - npm test\n    - npm run lint`,
+      /^s.yaml:4: "- npm run lint" is indented/,
+    ],
+    ['a glob that is indented too far', `${start}protect:\n  - a\n   - b`, /^s.yaml:4: "- b" is indented/],
+    [
+      'two commands in one item',
+      `${start}checks:\n  - npm test\n    npm run lint`,
+      /^s.yaml:4: YAML joins "npm run lint"/,
+    ],
+    ['two commands under ">"', `${start}setup: >\n  make\n  ./seed.sh\n`, /^s.yaml:3: YAML joins/],
+    [
+      'checks that are part of the spec',
+      'name: a\nspec: |\n  Do.\n  checks:\n    - make\n',
+      /^s.yaml:2: "checks:" is indented/,
+    ],
     ['a key given twice', `${start}checks: [a]\nchecks: [b]`, /^s.yaml:4: "checks" is given twice/],
     ['a bare key that could mean its default', `${start}policy:\n  evaluators:\n`, /^s.yaml:4: .*\[\] for none/],
     [
