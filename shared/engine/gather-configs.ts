@@ -42,6 +42,7 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
     // Existing work may have brought that config, so there it does not stand for the repository.
     newer: pinned.from ? undefined : ofLater,
     newerCriteria: later?.defaults.acceptanceCriteria,
+    newerEvaluators: later?.defaults.policy?.evaluators,
     others: [
       ...(sent ? [sent] : []),
       ofHost,

@@ -160,6 +160,13 @@ export function loweredTerms(
     ...reducedIn(subtaskEvaluatorsIn)
       .filter(isLackedBy(() => story.policy.evaluators))
       .map(({ item, person }) => lowering('evaluator', person, `removed a subtask's evaluator: ${item}`)),
+    ...(story.repositoryTerms.replacedInstructions ?? [])
+      .filter(
+        (role) => role === 'arbiter' || [...story.policy.evaluators, ...subtaskEvaluatorsIn(terms)].includes(role),
+      )
+      .map((role) =>
+        lowering('evaluator', story.submitter, `used a config that replaces the committed instructions for: ${role}`),
+      ),
     // Adding text to the spec is not a waiver.
     ...removedFrom(specAsCriterion)
       .filter(({ item }) => !terms.spec.includes(item))

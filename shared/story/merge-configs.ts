@@ -17,6 +17,8 @@ export interface ConfigLayers {
   newer?: Defaults;
   /** That config's criteria, which hold for existing work too. */
   newerCriteria?: string[];
+  /** That config's panel. */
+  newerEvaluators?: string[];
   /** The submitter's and the host's configs, highest precedence first. */
   others: ConfigLayer[];
 }
@@ -38,6 +40,8 @@ export function withDefaults(
   const committed = layers.committed?.defaults ?? {};
   const ofRepository = layers.committed?.defaults ?? layers.newer ?? {};
   const criteria = requiredCriteria(layers);
+  const evaluators = committed.policy?.evaluators ?? layers.newerEvaluators;
+  const replacedInstructions = rolesWithReplacedInstructions(layers);
   const others = layers.others.map(({ defaults }) => defaults);
   const protect = splitProtections(committed.protect ?? [], others);
   const allowSecrets = committed.allowSecrets ?? [];
@@ -56,7 +60,8 @@ export function withDefaults(
       ...(ofRepository.setup && { setup: ofRepository.setup }),
       // Only a config that has checks says which services they may rely on.
       ...(ofRepository.checks?.length && { services: ofRepository.services ?? [] }),
-      ...(committed.policy?.evaluators && { evaluators: committed.policy.evaluators }),
+      ...(evaluators && { evaluators }),
+      ...(replacedInstructions.length > 0 && { replacedInstructions }),
       ...(criteria && { criteria }),
       protect: protect.required,
       allowSecrets,
@@ -92,6 +97,19 @@ export function withRoleInstructions(config: Config, layers: ConfigLayers): Conf
       roles[name] = { ...roles[name], instructions };
   }
   return { ...config, roles };
+}
+
+/** Instructions that only add to the committed ones replace nothing. */
+function rolesWithReplacedInstructions(layers: ConfigLayers): string[] {
+  const inUse = Object.assign(
+    {},
+    ...layersByPrecedence(layers)
+      .toReversed()
+      .map(({ instructions }) => instructions),
+  );
+  return Object.entries(layers.committed?.instructions ?? {})
+    .filter(([role, committed]) => !inUse[role].includes(committed))
+    .map(([role]) => role);
 }
 
 /** The name of the branch, the author and the trailers, each from the strongest config that sets it. */

@@ -173,8 +173,10 @@ export interface KeptProof extends LastingProof {
 export type RepositoryTerms = Pick<EditableTerms, 'setup' | 'services' | 'checks' | 'protect' | 'allowSecrets'> & {
   /** The committed config's acceptance criteria. */
   criteria?: string[];
-  /** The panel, if the committed config names one. */
+  /** The panel, if the repository's config names one. */
   evaluators?: string[];
+  /** The roles whose committed instructions another config has replaced. */
+  replacedInstructions?: string[];
   /** The subfolder whose committed config counts beside the root's, with a final slash. */
   configFolder?: string;
 };
