@@ -156,6 +156,14 @@ test('33: an edit of the spec during an update brings a builder and a review, an
   expect([it.story.status, it.story.landing]).toEqual(['VALIDATING', undefined]);
 });
 
+test('34: after an edit of the spec during an update, the earlier approval does not let a person land', () => {
+  const it = landing();
+  const { commit } = it.attempt().work;
+  it.findsBehind(it.attempt().landing);
+  it.settle(updateStory(it.story, { spec: 'More.' }, 'bob'));
+  expect(() => requestLanding(it.story, { commit }, 'ann')).toThrow('once it is verified');
+});
+
 test('33: rejected work that is updated gets a review, and its reviewers no diff from the older base', () => {
   const it = onMain({ policy: { maxFixAttempts: 0 } });
   it.reject();

@@ -10,6 +10,7 @@ import { startUpdate } from '../landing/update.ts';
 import { attemptOf, rootAttempt } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { canBeSentBack } from '../status.ts';
+import { asksForSameWork, termsOf } from '../terms.ts';
 import { waiversOf } from '../waivers.ts';
 import { expectCommit, expectOpen, isNamedBy } from './guards.ts';
 
@@ -21,7 +22,12 @@ export function requestLanding(story: Story, { commit }: Landing, person: string
   if (story.landed) return [];
   expectOpen(story);
   expectTarget(story, 'land');
-  const isApproved = ({ decision, reopened, unreadNote }: Attempt) => decision?.approved && !reopened && !unreadNote;
+  // A note, or an edit during an update, asks for work that no approval covers yet.
+  const isApproved = (attempt: Attempt) =>
+    attempt.decision?.approved &&
+    !attempt.reopened &&
+    !attempt.unreadNote &&
+    asksForSameWork(termsOf(story, attempt), story.terms);
   if (!story.landing && !withSameApproval(root).some(isApproved)) {
     const next = `"tribunal show ${story.id}" shows its progress.`;
     throw new Refusal('conflict', `You can land a story once it is verified, and ${story.id} is not. ${next}`);
