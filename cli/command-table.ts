@@ -1,12 +1,15 @@
 import { Argument, Option } from 'commander';
+import { holdKinds } from '../shared/schemas/api/hold-kind.ts';
 import type { CommandEntry } from './command-entry.ts';
-import { dollarOption, integerOption, storyOptions, textOption } from './options.ts';
+import { dollarOption, integerOption, onceOption, storyOptions, textOption } from './options.ts';
 
 const runOptions = () => [
   ...storyOptions(),
   textOption('--base <rev>', "the branch, tag or commit to build on (default: the repository's HEAD)"),
   textOption('--key <key>', 'your own id for the story; submitting it again reuses that story'),
 ];
+const holdOption = () =>
+  new Option('--hold <kind>', 'the hold that you saw; fails if it has been cleared').choices(holdKinds);
 const filterOptions = () => [
   textOption('--repo <path or url>', 'only stories of this repository, from any of its worktrees; . is this one'),
   textOption('--project <name>', 'only stories of this project'),
@@ -71,7 +74,7 @@ export const commandTable: Record<string, CommandEntry[]> = {
         'The spec defaults to the commit messages, and the config is read from the base. Exits 0 on approval, 4 on rejection, and 3 if it needs you.',
       options: [
         ...storyOptions(),
-        textOption('--story <file>', 'a story file with the spec, criteria and checks'),
+        onceOption('--story <file>', 'a story file with the spec, criteria and checks'),
         textOption('--base <rev>', 'the branch that the work will be merged into (default: the default branch)'),
         new Option('--fix', 'have agents fix what is rejected, and deliver the result on a new branch'),
       ],
@@ -248,7 +251,7 @@ export const commandTable: Record<string, CommandEntry[]> = {
     {
       usage: 'retry <id>',
       summary: 'Try again: reset the retries, fix attempts or budget that ran out.',
-      options: [dollarOption('--budget-usd <n>', "the story's new total budget")],
+      options: [dollarOption('--budget-usd <n>', "the story's new total budget"), holdOption()],
       examples: ['retry 3f9c27d1ab04-1-4', 'retry 3f9c27d1ab04 --budget-usd 40'],
       load: async () => (await import('./commands/decide.ts')).retry,
     },
@@ -277,6 +280,7 @@ export const commandTable: Record<string, CommandEntry[]> = {
     {
       usage: 'cancel <id>',
       summary: 'Cancel a story, or an attempt with its subtasks.',
+      options: [holdOption()],
       examples: ['cancel 3f9c27d1ab04', 'cancel 3f9c27d1ab04-2-1'],
       load: async () => (await import('./commands/decide.ts')).cancel,
     },

@@ -9,7 +9,7 @@ import { printStderr } from './terminal/output.ts';
 /** The options of the local host that differ between commands. */
 export type LocalHostSetup = Pick<
   HostOptions,
-  'config' | 'origin' | 'isServer' | 'assertAgentsReady' | 'reconfigurationOf' | 'defersRetros'
+  'config' | 'origin' | 'isServer' | 'assertAgentsReady' | 'reconfigurationOf' | 'currentConfig' | 'defersRetros'
 >;
 
 /** A command's access to the stories, on this machine or in a deployment. */

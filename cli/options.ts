@@ -8,6 +8,14 @@ function nonEmpty(value: string): string {
 
 export const textOption = (flags: string, description: string) => new Option(flags, description).argParser(nonEmpty);
 
+/** For a flag that says what to check. If its last value won, what the earlier one asks for would be dropped. */
+export const onceOption = (flags: string, description: string) =>
+  new Option(flags, description).argParser<string>((value, before) => {
+    if (before !== undefined && before !== value)
+      throw new InvalidArgumentError(`The flag was already given, as "${before}". Give it once.`);
+    return nonEmpty(value);
+  });
+
 const repeatableOption = (flags: string, description: string) =>
   new Option(flags, `${description}; may be repeated`).argParser<string[]>((value, before = []) => [
     ...before,
@@ -32,7 +40,7 @@ export const globalOptions = () => [
   textOption('--url <url>', 'use an AWS deployment instead of this machine (default: TRIBUNAL_URL)').conflicts(
     'dataDir',
   ),
-  textOption('--config <file>', 'the config (default: tribunal.yaml, here or at the root of this repository)'),
+  onceOption('--config <file>', 'the config (default: tribunal.yaml, here or at the root of this repository)'),
   textOption(
     '--agent <name>',
     'the agent for every role: claude, codex, gemini, or one defined in the config',
@@ -42,12 +50,12 @@ export const globalOptions = () => [
 ];
 
 export const storyOptions = () => [
-  textOption('--spec <text>', 'what the work must do'),
+  onceOption('--spec <text>', 'what the work must do'),
   textOption('--name <text>', "the story's name"),
   repeatableOption('--criterion <text>', 'an acceptance criterion'),
   repeatableOption('--check <cmd>', 'a command that must exit 0'),
-  textOption('--setup <cmd>', 'a command to run before each builder and before the checks'),
-  textOption(
+  onceOption('--setup <cmd>', 'a command to run before each builder and before the checks'),
+  onceOption(
     '--evaluators <names>',
     'the panel, separated by commas (default: requirements,correctness,security,quality)',
   ),

@@ -3,6 +3,7 @@ import { createClient } from '../shared/client/client.ts';
 import { createEngine, type Engine } from '../shared/engine/engine.ts';
 import type { Repositories } from '../shared/engine/ports.ts';
 import type { Agent } from '../shared/schemas/config/agent.ts';
+import type { Config } from '../shared/schemas/config/config.ts';
 import type { StorySettingsUpdate } from '../shared/story/configure.ts';
 import { createLocalApi, userName } from './api.ts';
 import { openChangeNotifier, silentNotifier } from './change-notifier.ts';
@@ -30,6 +31,8 @@ export interface HostOptions extends HostSettings {
   assertAgentsReady?(agents: Agent[]): void;
   /** Returns a story's new settings. Called before each retry, and by `reconfigure`. */
   reconfigurationOf?(stored: StoredConfiguration): Promise<StorySettingsUpdate | undefined>;
+  /** Returns the config for a new story, on a host that outlives changes to its config. */
+  currentConfig?(): Promise<Config>;
   defersRetros?: boolean;
   /** Receives background errors, and the cause of each failed request. */
   onError(error: unknown): void;
@@ -89,7 +92,8 @@ export function openLocalHost(options: HostOptions) {
       ...(folder.isReadOnly && { branches: undefined }),
     },
     notificationSenders: integrations.notificationSenders,
-    configFor: (repository) => hostConfigForRepository(options, repository),
+    configFor: async (repository) =>
+      hostConfigForRepository({ ...options, config: (await options.currentConfig?.()) ?? config }, repository),
     admit({ storyId, roles }) {
       if (!options.assertAgentsReady) return;
       options.assertAgentsReady(Object.values(roles).flatMap(({ ladder }) => ladder.map(({ agent }) => agent)));

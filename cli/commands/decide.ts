@@ -1,5 +1,5 @@
 import type { Client } from '../../shared/client/client.ts';
-import type { Acceptance, Rejection } from '../../shared/schemas/api/requests.ts';
+import type { Acceptance, Cancellation, Rejection, Retry } from '../../shared/schemas/api/requests.ts';
 import type { StoryView, Waiver } from '../../shared/schemas/api/views.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import { budgetChange } from '../../shared/text/cost.ts';
@@ -13,7 +13,11 @@ import { paragraphs, printResult, printStderr } from '../terminal/output.ts';
 import { collapseSpaces, sanitizeView, terminalSafe } from '../terminal/text.ts';
 
 export const accept = (id: string, { reason, commit, ...flags }: Flags & Acceptance) =>
-  recordDecision(id, flags, `Accepted ${id}.`, (client) => client.accept(id, { reason, commit }));
+  recordDecision(id, flags, `Accepted ${id}.`, async (client) => {
+    const story = await client.accept(id, { reason, commit });
+    // The person merges the branch next, so they must hear if it has gained commits.
+    return story.status === 'DONE' && story.delivery ? client.story(story.id) : story;
+  });
 
 export const reject = (id: string, { reason, commit, ...flags }: Flags & Rejection) =>
   recordDecision(id, flags, `Rejected ${id}.`, (client) => client.reject(id, { reason, commit }));
@@ -29,8 +33,8 @@ export async function tell(id: string, text: string, { now = false, ...flags }: 
   await recordDecision(id, flags, outcome, (client) => client.tell(id, { text, now }));
 }
 
-export const retry = (id: string, flags: Flags & { budgetUsd?: number }) =>
-  recordDecision(id, flags, `Retrying ${id}.`, (client) => client.retry(id, { budgetUsd: flags.budgetUsd }));
+export const retry = (id: string, { budgetUsd, hold, ...flags }: Flags & Retry) =>
+  recordDecision(id, flags, `Retrying ${id}.`, (client) => client.retry(id, { budgetUsd, hold }));
 
 export async function dropProof(id: string, number: string, { reason, ...flags }: Flags & { reason?: string }) {
   if (!/^[1-9]\d{0,8}$/.test(number))
@@ -43,8 +47,8 @@ export async function dropProof(id: string, number: string, { reason, ...flags }
   );
 }
 
-export const cancel = (id: string, flags: Flags) =>
-  recordDecision(id, flags, `Cancelled ${id}.`, (client) => client.cancel(id));
+export const cancel = (id: string, { hold, ...flags }: Flags & Cancellation) =>
+  recordDecision(id, flags, `Cancelled ${id}.`, (client) => client.cancel(id, { hold }));
 
 /** Records a person's decision, and prints what to do next. It starts no agent. */
 export async function recordDecision(

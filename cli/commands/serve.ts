@@ -11,7 +11,7 @@ import { chooseAgent } from '../machine/agents.ts';
 import { repositoryRoot } from '../machine/git.ts';
 import { whyNoSandbox } from '../machine/sandbox.ts';
 import { deploymentAt } from '../remote/deployment.ts';
-import { rereadAllowances } from '../submission/story-config.ts';
+import { rereadAllowances, rereadWhatToCheck } from '../submission/story-config.ts';
 import { paint, print, printStderr } from '../terminal/output.ts';
 import { shellWord } from '../terminal/text.ts';
 
@@ -40,8 +40,10 @@ export async function serve(flags: ServeFlags): Promise<void> {
 async function serveThisMachine(flags: ServeFlags, pageToken: string): Promise<DashboardServer> {
   const { config, origin: configOrigin } = await loadConfig(flags);
   const defaults = { repository: await repositoryRoot(), ...config.defaults };
+  const atStart = { ...chooseAgent(config, flags), defaults };
   const host = await openHost(flags, {
-    config: { ...chooseAgent(config, flags), defaults },
+    config: atStart,
+    currentConfig: () => rereadWhatToCheck(atStart, configOrigin),
     origin: configOrigin,
     isServer: true,
     reconfigurationOf: rereadAllowances,

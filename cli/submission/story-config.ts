@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import type { StoredConfiguration } from '../../local/host.ts';
 import { folderRelationToRepository } from '../../local/repository-identity.ts';
 import type { Client } from '../../shared/client/client.ts';
-import { allowancesOf } from '../../shared/schemas/config/allowances.ts';
+import { allowancesOf, type ConfigOrigin } from '../../shared/schemas/config/allowances.ts';
 import { Config } from '../../shared/schemas/config/config.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import type { StoryFile } from '../../shared/schemas/story/story-file.ts';
@@ -72,6 +72,29 @@ export async function rereadAllowances(stored: StoredConfiguration) {
   return chosen && { allowances: refreshedAllowances(stored, chosen) };
 }
 
+/**
+ * Reads a server's config again for a new story. Its agents and allowances stay as they were chosen at its start, since
+ * the folder may now be a checkout of anyone's branch. For the same reason, a setup that gets secrets stays too.
+ */
+export async function rereadWhatToCheck(atStart: Config, origin: ConfigOrigin): Promise<Config> {
+  if (isGone(origin)) return atStart;
+  const { defaults, roles, branch, commit } = (await readConfig(origin)).config;
+  const { repository, setup } = atStart.defaults;
+  const names = Object.keys({ ...atStart.roles, ...roles });
+  return {
+    ...atStart,
+    defaults: { ...defaults, repository, ...(atStart.setupEnv.length > 0 && { setup }) },
+    roles: Object.fromEntries(
+      names.map((name) => [name, { ...atStart.roles[name], instructions: roles[name]?.instructions }]),
+    ),
+    branch,
+    commit: { ...commit, sign: atStart.commit?.sign },
+  };
+}
+
+const isGone = (origin: ConfigOrigin): boolean =>
+  'file' in origin ? !statSync(origin.file, { throwIfNoEntry: false })?.isFile() : !existsSync(origin.folder);
+
 const refreshedAllowances = ({ allowances }: StoredConfiguration, { config, origin }: ChosenConfig) =>
   allowancesOf(config, allowances?.isSandboxed ?? true, origin);
 
@@ -89,10 +112,8 @@ async function findStoryConfig(stored: StoredConfiguration): Promise<ChosenConfi
 /** Returns undefined if the config is gone, as a temporary file or a pipe would be. The story then keeps its settings. */
 async function readConfigAtOrigin(stored: StoredConfiguration): Promise<ChosenConfig | undefined> {
   const origin = stored.allowances?.origin;
-  if (!origin) return undefined;
-  if ('file' in origin)
-    return statSync(origin.file, { throwIfNoEntry: false })?.isFile() ? readConfig(origin) : undefined;
-  return existsSync(origin.folder) ? readConfig({ commit: configBaseForReview(stored), ...origin }) : undefined;
+  if (!origin || isGone(origin)) return undefined;
+  return readConfig('file' in origin ? origin : { commit: configBaseForReview(stored), ...origin });
 }
 
 /** The folder may be a checkout of the work under review, so a review's config is read from its base commit. */

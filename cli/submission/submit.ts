@@ -15,6 +15,7 @@ import { nextCommand } from '../terminal/next-command.ts';
 import { printStderr } from '../terminal/output.ts';
 import { assertRepeats } from './repeated-key.ts';
 import { repositoryFor, warnOfExcludedWork } from './repository.ts';
+import { warnOfUnmatchedGlobs } from './unmatched-globs.ts';
 
 export interface Submission {
   draft: StoryFile;
@@ -48,6 +49,7 @@ export async function submitAndThen(
   const warned = new Set<string>();
   for (const [index, { story, isNew }] of submitted.entries()) {
     const given = drafts[index] ?? draft;
+    if (isNew) await warnOfUnmatchedGlobs(story, chosen.config.defaults.protect);
     if (!isNew) {
       await assertRepeats(client, given, story, flags);
       if (runsAgents && story.active && flags.sandbox && !flags.url) assertSandboxInstalled();

@@ -100,6 +100,8 @@ function renderOutcome(story: StoryView, ending: string): string {
   const mark = headline.kind === 'verified' ? statusMarks.good : statusMarks.held;
   return paragraphs(
     `${mark} ${paint.bold(headline.text + ending)}${renderDelivery(story)}`,
+    story.target?.isBranchChanged &&
+      `${statusMarks.held} The branch has changed since that commit, and those changes are not verified. The receipt lists them.`,
     landingSentence(story),
     renderWaivers('Waivers', waivers),
     (ranWith?.services || ranWith?.copied) && renderRanWith(ranWith),

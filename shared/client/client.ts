@@ -7,6 +7,7 @@ import type { Receipt } from '../schemas/api/receipt.ts';
 import type {
   Acceptance,
   Answer,
+  Cancellation,
   Landing,
   LogQuery,
   NoteRequest,
@@ -82,7 +83,7 @@ export function createClient(transport: Transport) {
     updateBranch: (story: string, request: Landing = {}) =>
       json<StoryView>('POST', storyPath(story, '/update'), request),
     land: (story: string, request: Landing = {}) => json<StoryView>('POST', storyPath(story, '/land'), request),
-    cancel: (id: string) => act(id, 'cancel', {}),
+    cancel: (id: string, request: Cancellation = {}) => act(id, 'cancel', request),
     answer: (task: string, answer: Answer) => json<StoryView>('POST', `${taskPath(task)}/answer`, answer),
   };
 }

@@ -1,6 +1,7 @@
 import type {
   Acceptance,
   Answer,
+  Cancellation,
   CiFailure,
   Landing,
   Note,
@@ -117,7 +118,7 @@ export function actAs(context: Context, person: string, keys: string[] = []) {
           );
         }),
       dropProof: (drop: ProofDrop) => onStory(name, (story) => dropProof(story, drop, person)),
-      cancel: () => afterCheckingLanding(name, (story) => cancelStory(story, person)),
+      cancel: (request?: Cancellation) => afterCheckingLanding(name, (story) => cancelStory(story, person, request)),
       updateBranch: (request: Landing) =>
         withWholeStory(name, async (storyId) => {
           await refreshEarlier(context, storyId);
@@ -147,7 +148,7 @@ export function actAs(context: Context, person: string, keys: string[] = []) {
       accept: (acceptance: Acceptance) => onTask(id, (story, task) => acceptAttempt(story, task, acceptance, person)),
       reject: (rejection: Rejection) => onTask(id, (story, task) => rejectAttempt(story, task, rejection, person)),
       retry: (request: Retry) => onTask(id, (story, task) => retry(story, task, request, person)),
-      cancel: () => onTask(id, (story, task) => cancelAttempt(story, task, person)),
+      cancel: (request?: Cancellation) => onTask(id, (story, task) => cancelAttempt(story, task, person, request)),
       tell: (note: NoteRequest) =>
         afterCheckingLanding(id, (story) => tell(story, findTask(story, id), note, person), withResolvedStoryId),
       answer: (answer: Answer) => onTask(id, (_, task) => answerQuestion(task, answer, person)),

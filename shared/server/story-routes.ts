@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.ts';
 import { Receipt } from '../schemas/api/receipt.ts';
 import {
   Acceptance,
+  Cancellation,
   Landing,
   NoteRequest,
   ProofDrop,
@@ -107,8 +108,8 @@ export function addStoryRoutes(app: ApiApp, engine: Engine): void {
   app.openapi(action('post', '/tell', "Give a note to a story's builders and reviewers.", NoteRequest), async (c) =>
     c.json(await actions(c).tell(c.req.valid('json')), 200),
   );
-  app.openapi(route('post', '/cancel', 'Cancel a story, and stop its runs.'), async (c) =>
-    c.json(await actions(c).cancel(), 200),
+  app.openapi(action('post', '/cancel', 'Cancel a story, and stop its runs.', Cancellation), async (c) =>
+    c.json(await actions(c).cancel(c.req.valid('json')), 200),
   );
   app.openapi(
     get(

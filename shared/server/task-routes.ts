@@ -1,11 +1,20 @@
 import type { Context } from 'hono';
 import type { Engine } from '../engine/engine.ts';
 import { Changes, ChangesQuery } from '../schemas/api/changes.ts';
-import { Acceptance, Answer, BundleQuery, LogQuery, NoteRequest, Rejection, Retry } from '../schemas/api/requests.ts';
+import {
+  Acceptance,
+  Answer,
+  BundleQuery,
+  Cancellation,
+  LogQuery,
+  NoteRequest,
+  Rejection,
+  Retry,
+} from '../schemas/api/requests.ts';
 import { LogPage, TaskDetail } from '../schemas/api/views.ts';
 import { type ApiApp, fileContent, jsonContent, pathIdOrKey, routesUnder } from './openapi.ts';
 
-const { route, get, action } = routesUnder('/api/tasks/{id}', "A task's id.");
+const { get, action } = routesUnder('/api/tasks/{id}', "A task's id.");
 
 export function addTaskRoutes(app: ApiApp, engine: Engine): void {
   const actions = (c: Context) => engine.as(c.get('person')).task(pathIdOrKey(c));
@@ -61,11 +70,12 @@ export function addTaskRoutes(app: ApiApp, engine: Engine): void {
     async (c) => c.json(await actions(c).retry(c.req.valid('json')), 200),
   );
   app.openapi(
-    route(
+    action(
       'post',
       '/cancel',
       'Cancel an attempt with its subtree and reviewers. Cancelling the root cancels the story.',
+      Cancellation,
     ),
-    async (c) => c.json(await actions(c).cancel(), 200),
+    async (c) => c.json(await actions(c).cancel(c.req.valid('json')), 200),
   );
 }

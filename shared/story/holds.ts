@@ -1,5 +1,6 @@
 import { isClosed } from '../schemas/api/story-status.ts';
 import type { Action, Hold } from '../schemas/api/views.ts';
+import { isStoryId } from '../schemas/story/ids.ts';
 import { commandForAction } from '../text/commands.ts';
 import { formatUsd } from '../text/format.ts';
 import { clip } from '../text/sanitize.ts';
@@ -38,7 +39,11 @@ export function problemsOf(story: Story): Hold[] {
   return holds.filter((hold) => hold !== undefined);
 }
 
-function newHold(taskId: string, kind: Hold['kind'], message: string, actions: Action[]): Hold {
+function newHold(taskId: string, kind: Hold['kind'], message: string, offered: Action[]): Hold {
+  // A task's id says which state a decision was made on, but a story's id does not.
+  const actions = offered.map((action) =>
+    (action.kind === 'retry' || action.kind === 'cancel') && isStoryId(action.id) ? { ...action, hold: kind } : action,
+  );
   return { taskId, kind, message, actions, commands: actions.map(commandForAction) };
 }
 

@@ -2,13 +2,14 @@ import type { Action } from '../schemas/api/views.ts';
 import { shortCommit } from './format.ts';
 
 /** The arguments of the command that takes an action. Text that only the person can write is left as "...". */
-export function actionArgumentsOf({ kind, id, proof, commit, question, budgetUsd }: Action): string {
+export function actionArgumentsOf({ kind, id, proof, commit, question, budgetUsd, hold }: Action): string {
   return [
     id,
     proof,
     commit && `--commit ${shortCommit(commit)}`,
     question && `--question ${question}`,
     budgetUsd && `--budget-usd ${budgetUsd}`,
+    hold && `--hold ${hold}`,
     kind === 'reject' && '--reason "..."',
     (kind === 'answer' || kind === 'tell') && '"..."',
   ]

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { globMatcher } from '../../runner/gate/inspection/protected-paths.ts';
+import { globMatcher } from '../../shared/system/globs.ts';
 import { call, stage } from './stage.ts';
 
 const token = `ghp_${'a1B2'.repeat(9)}`;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { globMatcher } from '../../runner/gate/inspection/protected-paths.ts';
 import { Config, configLayerOf, type Defaults } from '../../shared/schemas/config/config.ts';
 import { withDefaults, withRoleInstructions } from '../../shared/story/merge-configs.ts';
+import { globMatcher } from '../../shared/system/globs.ts';
 
 const layer = (defaults: Defaults, isPreferred = false) => ({ defaults, instructions: {}, isPreferred });
 

@@ -152,7 +152,7 @@ export function Cancel(props: ControlProps) {
       verb="Cancel"
       confirmLabel={`Cancel ${noun}`}
       isDestructive
-      act={() => api.cancel(id)}
+      act={() => api.cancel(id, { hold: props.hold })}
       done={(name) => `Cancelled ${name}.`}
     >
       <p>

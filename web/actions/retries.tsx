@@ -13,7 +13,7 @@ export function Retry(props: ControlProps) {
       verb="Retry"
       confirmLabel="Retry"
       renewsBudget
-      act={() => api.retry(props.id)}
+      act={() => api.retry(props.id, { hold: props.hold })}
       done={(name) => `Retrying ${name}.`}
     >
       <p>This clears what stopped it, and the work goes on.</p>
@@ -31,7 +31,7 @@ export function NewBudget({ label, suggestedUsd, ...props }: ControlProps & { la
       label={label}
       verb="Set the budget of"
       confirmLabel="Set budget and retry"
-      act={({ usd }) => api.retry(story.id, { budgetUsd: Number(usd), fromBudgetUsd: budgetUsd })}
+      act={({ usd }) => api.retry(story.id, { budgetUsd: Number(usd), fromBudgetUsd: budgetUsd, hold: props.hold })}
       done={(name, after) => `Set the budget of ${name}. ${budgetChange(story.policy, after.policy)}`}
     >
       <Field label="New total, in USD" hint={`It is ${formatUsd(budgetUsd)} now.${spent}`}>

@@ -1,3 +1,4 @@
+import type { HoldKind } from '../../shared/schemas/api/hold-kind.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { isStoryId } from '../../shared/schemas/story/ids.ts';
 import { shortCommit } from '../../shared/text/format.ts';
@@ -10,6 +11,8 @@ export interface Subject {
   id: string;
   /** The commit on the screen. Default: the one that `id` has in `story`. */
   commit?: string;
+  /** The hold that offered the action. */
+  hold?: HoldKind;
 }
 
 export type ControlProps = Subject & { className?: string };

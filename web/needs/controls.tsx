@@ -44,8 +44,8 @@ export function ActionControls({ story, actions, viewedId }: Props) {
 }
 
 function ActionControl({ story, action, className }: { story: StoryView; action: OfferedAction; className?: string }) {
-  const { kind, id, commit, question, proof, budgetUsd } = action;
-  const props = { story, id, commit, className };
+  const { kind, id, commit, question, proof, budgetUsd, hold } = action;
+  const props = { story, id, commit, hold, className };
   switch (kind) {
     case 'answer':
       return <Answer story={story} id={id} question={question} />;

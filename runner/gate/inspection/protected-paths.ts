@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import picomatch from 'picomatch';
 import { isConfigFileName } from '../../../shared/schemas/config/file-name.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
 import type { Repository } from '../../../shared/system/git.ts';
+import { globMatcher, lastMatchingGlob } from '../../../shared/system/globs.ts';
 import { changesIn, type DiffRange, type FileChange } from '../../git/changes.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
 
@@ -23,27 +23,6 @@ const ciFiles = [
   'bitbucket-pipelines.yml',
   'Jenkinsfile',
 ];
-
-/**
- * Finds the last of the globs that matches a path, as it was written. Globs count from the repository's root, and one
- * that names a folder covers all in it.
- */
-export function lastMatchingGlob(globs: string[]): (path: string) => string | undefined {
-  const rules = globs.map((glob) => {
-    const pattern = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '') || '**';
-    // Folders such as `(auth)` and `[...slug]` are common, and as patterns they would not match themselves.
-    const readings = [pattern, pattern.replace(/[()[\]]/g, '\\$&')].flatMap((each) => [each, `${each}/**`]);
-    return { glob, matches: picomatch(readings, { dot: true }) };
-  });
-  // A glob's wildcards stop at a line end, which a file name may hold.
-  return (path) => rules.findLast(({ matches }) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' ')))?.glob;
-}
-
-/** Whether the globs cover a path. One that starts with "!" takes it out again. */
-export function globMatcher(globs: string[]): (path: string) => boolean {
-  const globOf = lastMatchingGlob(globs);
-  return (path) => globOf(path)?.startsWith('!') === false;
-}
 
 const isCiFile = globMatcher(ciFiles);
 /** A config counts at any depth, since a command that is run in a folder reads the one that is there. */

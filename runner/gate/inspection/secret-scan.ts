@@ -4,12 +4,12 @@ import type { Exemption, GateFault } from '../../../shared/schemas/runner/work.t
 import { privateKeysIn } from '../../../shared/secrets/private-keys.ts';
 import { tokensIn, withoutEscapes } from '../../../shared/secrets/secret-formats.ts';
 import { gitStream } from '../../../shared/system/git.ts';
+import { lastMatchingGlob } from '../../../shared/system/globs.ts';
 import { shortCommit } from '../../../shared/text/format.ts';
 import type { TrustedRepo } from '../../git/trusted-repo.ts';
 import { encodingsOf } from '../../log/redact.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
 import { type AddedText, countLines } from './added-text.ts';
-import { lastMatchingGlob } from './protected-paths.ts';
 
 interface SecretFinding extends Pick<AddedText, 'path' | 'commit' | 'line'> {
   /** The kind of secret, such as "a GitHub token". The run's own secrets have no name. */

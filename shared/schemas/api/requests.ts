@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Checks, Criteria, Services, StoryFields, shortText, TextList, text } from '../story/story-file.ts';
+import { holdKinds } from './hold-kind.ts';
 import { StoryStatus } from './views.ts';
 
 const reviewedCommitField = z
@@ -44,7 +45,15 @@ export const NoteRequest = z.strictObject({
 });
 export type NoteRequest = z.infer<typeof NoteRequest>;
 
-export const Retry = z.strictObject({
+export const Cancellation = z.strictObject({
+  hold: z
+    .enum(holdKinds)
+    .optional()
+    .describe('The kind of hold that you saw. If the story has none of that kind, the request is refused.'),
+});
+export type Cancellation = z.infer<typeof Cancellation>;
+
+export const Retry = Cancellation.extend({
   budgetUsd: z.number().positive().optional().describe('The new total.'),
   fromBudgetUsd: z
     .number()

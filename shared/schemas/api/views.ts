@@ -8,6 +8,7 @@ import { ChangedChecks, Delivery, Gate, RanWith, StoredDiff } from '../runner/wo
 import { Check, Policy } from '../story/policy.ts';
 import { Priority, Services, Subtask } from '../story/story-file.ts';
 import { WorkingTree } from '../story/working-tree.ts';
+import { holdKinds } from './hold-kind.ts';
 import { NoteView } from './note.ts';
 
 export const TaskState = z.enum([
@@ -43,6 +44,7 @@ export const Action = z
     question: z.int().optional(),
     proof: z.int().optional(),
     budgetUsd: z.number().optional(),
+    hold: z.enum(holdKinds).optional(),
   })
   .meta({ id: 'Action' });
 export type Action = z.infer<typeof Action>;
@@ -83,7 +85,7 @@ export type Headline = z.infer<typeof Headline>;
 export const Hold = z
   .object({
     taskId: z.string(),
-    kind: z.enum(['question', 'fix_limit', 'no_verdict', 'failed', 'budget', 'review', 'after', 'issue_closed']),
+    kind: z.enum(holdKinds),
     message: z.string(),
     actions: z.array(Action).describe('Any one of them clears it.'),
     commands: z.array(z.string()).describe('The same actions, as commands to type.'),
@@ -209,6 +211,10 @@ const Target = z.object({
   branch: z.string(),
   behind: z.boolean().describe('Whether the work needs an update, as far as is known.'),
   conflicts: z.array(z.string()).describe('The first 20 files that an update cannot merge, as far as is known.'),
+  isBranchChanged: z
+    .boolean()
+    .optional()
+    .describe('Set if people have changed the delivered branch since it was verified.'),
 });
 
 export const StorySummary = z

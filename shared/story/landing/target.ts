@@ -67,14 +67,20 @@ export function recordTarget(story: Story, seen: TargetSeen): Event[] {
   return [...events, ...stopped, ...closeAsDone(attempt, person, reason)];
 }
 
+/** What people have done to the delivered branch. */
+export const branchChangesOf = ({ targetSeen, delivered }: Story) =>
+  targetSeen?.commit === delivered?.delivery.commit ? targetSeen?.branchChanges : undefined;
+
 export function targetView(story: Story): StorySummary['target'] {
   const branch = targetOf(story);
   if (!branch) return null;
   const root = rootAttempt(story);
   const attempt = attemptToCompare(story);
-  if (!attempt || story.landed || unlandedEarlier(story).length > 0) return { branch, behind: false, conflicts: [] };
+  const changed = !story.landed && branchChangesOf(story) && { isBranchChanged: true };
+  if (!attempt || story.landed || unlandedEarlier(story).length > 0)
+    return { branch, behind: false, conflicts: [], ...changed };
   const seen = story.targetSeen?.commit === workOf(attempt).commit ? story.targetSeen : undefined;
   const unresolved = root.work?.merge?.conflicts.map(({ path }) => path).slice(0, 20) ?? [];
   if (unresolved.length > 0) return { branch, behind: true, conflicts: unresolved };
-  return { branch, behind: seen?.behind ?? false, conflicts: seen?.conflicts ?? [] };
+  return { branch, behind: seen?.behind ?? false, conflicts: seen?.conflicts ?? [], ...changed };
 }

@@ -1,3 +1,4 @@
+import type { HoldKind } from '../../schemas/api/hold-kind.ts';
 import { isClosed } from '../../schemas/api/story-status.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { commandForAction } from '../../text/commands.ts';
@@ -47,6 +48,13 @@ export function expectCommit({ id, work }: Attempt, commit: string | undefined):
   if (commit === undefined || isNamedBy(work, commit)) return;
   const now = work ? `is at ${shortCommit(work.commit)}. "tribunal diff ${id}" shows it` : 'has no commit yet';
   throw new Refusal('conflict', `You decided on ${shortCommit(commit)}, but the attempt ${id} ${now}.`);
+}
+
+/** Refuses a decision that was made on a hold which has since been cleared. */
+export function expectHold(story: Story, hold: HoldKind | undefined): void {
+  if (hold === undefined || holdsOf(story).some(({ kind }) => kind === hold)) return;
+  const next = `"tribunal show ${story.id}" shows its state.`;
+  throw new Refusal('conflict', `You decided on a "${hold}" hold, but story ${story.id} has none now. ${next}`);
 }
 
 export function expectAttempt(task: Task, action: string): Attempt {

@@ -1,3 +1,4 @@
+import type { HoldKind } from '../../schemas/api/hold-kind.ts';
 import type { Retry } from '../../schemas/api/requests.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { formatUsd } from '../../text/format.ts';
@@ -9,7 +10,7 @@ import { rungOf } from '../ladder.ts';
 import { currentAttempt, lastFailure, rootAttempt } from '../lookup.ts';
 import type { Story, Task } from '../state.ts';
 import { awaitsAcceptance } from '../status.ts';
-import { expectOpen } from './guards.ts';
+import { expectHold, expectOpen } from './guards.ts';
 import { clearIssueHold } from './issue.ts';
 import { fixAttemptsToGrant, reopen } from './reject.ts';
 import { isRerunningGate } from './rerun-gate.ts';
@@ -17,6 +18,7 @@ import { isRerunningGate } from './rerun-gate.ts';
 /** Resets the retries, fix attempts or budget that stopped one task or all tasks, and ends any wait. */
 export function retry(story: Story, only: Task | undefined, request: Retry, person: string): Event[] {
   expectOpen(story);
+  expectHold(story, request.hold);
   expectValidBudget(story, request);
   const { FAILED, READY, QUEUED, RUNNING } = story.inState;
   const tasks = only ? [only] : [...FAILED, ...READY, ...QUEUED, ...RUNNING];
@@ -24,8 +26,10 @@ export function retry(story: Story, only: Task | undefined, request: Retry, pers
     ...tasks.flatMap((task) => retryTask(story, task, person)),
     ...renewBudget(story, person, request.budgetUsd),
   ];
-  if (!only) events.push(...clearIssueHold(story, person));
-  if (!only || only === rootAttempt(story)) events.push(...goOnWithoutEarlier(story, person));
+  // These two give something up, so a retry that was meant for a task or for another hold does neither.
+  const isFor = (kind: HoldKind) => !only && (request.hold ?? kind) === kind;
+  if (isFor('issue_closed')) events.push(...clearIssueHold(story, person));
+  if (isFor('after')) events.push(...goOnWithoutEarlier(story, person));
   if (events.length > 0) return events;
   throw new Refusal(
     'conflict',
@@ -37,6 +41,7 @@ export function retry(story: Story, only: Task | undefined, request: Retry, pers
 export function deliverAgain(story: Story, request: Retry, person: string): Event[] {
   const { delivery } = rootAttempt(story);
   if (!delivery || !awaitsAcceptance(story)) return [];
+  expectHold(story, request.hold);
   expectValidBudget(story, request);
   const granted = request.budgetUsd === undefined ? [] : renewBudget(story, person, request.budgetUsd);
   return [...granted, { type: 'task_retried', taskId: delivery.id, person }];

@@ -2,6 +2,7 @@ import type { AttemptReceipt, Receipt } from '../../schemas/api/receipt.ts';
 import { resolveCheck } from '../../schemas/story/policy.ts';
 import { afterView } from '../after/earlier-stories.ts';
 import { headlineOf } from '../headline.ts';
+import { branchChangesOf } from '../landing/target.ts';
 import { lineageOf, reviewersOf, rootAttempt } from '../lookup.ts';
 import { reusedReviewOf } from '../past-review.ts';
 import { expectNotPlan } from '../plan/planned-story.ts';
@@ -32,8 +33,7 @@ export function receiptOf(story: Story): Receipt {
     testedWith: testedWith(story, approved),
     delivery: story.delivered?.delivery ?? null,
     target: story.source.baseBranch,
-    branchChanges:
-      story.targetSeen?.commit === story.delivered?.delivery.commit ? story.targetSeen?.branchChanges : undefined,
+    branchChanges: branchChangesOf(story),
     landed: story.landed,
     runs: story.spent.runs,
     ...costView(story.spent),

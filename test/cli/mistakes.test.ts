@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { newMachine, scripted, serving, suggestion } from './machine.ts';
+
+const instructing = (instructions: string) => stringify({ roles: { correctness: { instructions } } });
+
+test.for(['--evaluators', '--config', '--setup'])('a second value for %s is refused', async (flag) => {
+  const { exitCode, stderr } = await newMachine().tribunal(['submit', '--spec', 'a', flag, 'one', flag, 'two']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('already given, as "one"')]);
+});
+
+test('serve gives a new story the checks and policy that its config has now, and no new allowance', async () => {
+  const machine = newMachine({ 'tribunal.yaml': 'defaults: { policy: { land: auto } }' });
+  const { api } = await serving(machine, scripted);
+  machine.commit({ 'tribunal.yaml': 'env: [SECRET]' });
+  machine.write('tribunal.yaml', 'defaults: { checks: [lint] }\nenv: [SECRET]');
+  const story: any = await (await api('/api/stories', { method: 'POST', body: '{"name":"a","spec":"{}"}' })).json();
+  expect([story.checks[0].run, story.policy.land]).toEqual(['lint', undefined]);
+  expect(await (await api(`/api/stories/${story.id}/events`)).text()).not.toContain('SECRET');
+});
+
+test.for([
+  ['Old rule.', [{ kind: 'evaluator' }]],
+  ['New rule. And mine.', []],
+] as const)("a checkout whose reviewer's instructions are %j has the waivers %j", async ([instructions, waivers]) => {
+  const machine = newMachine({ 'tribunal.yaml': instructing('New rule.') });
+  machine.write('tribunal.yaml', instructing(instructions));
+  expect(await machine.json(['submit', machine.story(), ...scripted])).toMatchObject({ waivers });
+});
+
+test('leaving out an evaluator of a config that is not committed yet is a waiver', async () => {
+  const machine = newMachine();
+  machine.write('tribunal.yaml', 'defaults: { policy: { evaluators: [security] } }');
+  const { waivers } = await machine.json(['submit', machine.story(), ...scripted]);
+  expect(waivers).toMatchObject([{ kind: 'evaluator', message: expect.stringContaining('security') }]);
+});
+
+test('a protection that matches no file gets a warning', async () => {
+  const machine = newMachine({ 'app/yarn.lock': '', 'tribunal.yaml': 'defaults: { protect: [.env, "*.lock"] }' });
+  const { stderr } = await machine.tribunal(['submit', machine.story({}, { protect: ['app', 'ap'] }), ...scripted]);
+  expect(stderr.match(/^warning: .*/gm)).toEqual([
+    'warning: the protection "ap" matches no file.',
+    expect.stringMatching(/"\*.lock" matches no file.*app\/yarn.lock/),
+  ]);
+});
+
+test('resume warns of a check that the story lacks, and accept of a commit that is not verified', async () => {
+  const machine = newMachine();
+  const { id } = await machine.json(['submit', machine.story(), ...scripted]);
+  const config = machine.write('../strict.yaml', 'defaults: { checks: [lint] }');
+  expect((await machine.tribunal(['resume', id, '--config', config])).stderr).toContain('the config asks for "lint"');
+
+  machine.git('checkout', (await machine.json(['show', id])).delivery.branch);
+  machine.commit({ late: 'By hand.' });
+  expect((await machine.tribunal(['accept', id])).stdout).toContain('those changes are not verified');
+});
+
+test('the commands that a hold suggests act on that hold alone, and not once it is cleared', async () => {
+  const machine = newMachine();
+  const first = machine.story({}, { key: 'a' }, 'a.yaml');
+  const second = machine.story({}, { key: 'b', after: ['a'], policy: { maxRuns: 1 } }, 'b.yaml');
+  const { stdout } = await machine.tribunal(['run', first, second, ...scripted]);
+  await machine.tribunal(['cancel', 'a']);
+
+  expect((await machine.type(suggestion(stdout, 'retry'))).exitCode).toBe(0);
+  expect((await machine.json(['show', 'b'])).holds).toMatchObject([{ kind: 'after' }]);
+  for (const command of ['retry', 'cancel'])
+    expect((await machine.type(suggestion(stdout, command))).stderr).toContain('has none now');
+});
