@@ -24,7 +24,7 @@ const shellComplaint = new RegExp(
 const notStartedCodes = [126, 127];
 
 /**
- * Runs a proof's script once, as a check runs: in /bin/sh at the repository's root, with `CI=true`. A script of several
+ * Runs a proof's script once, in /bin/sh at the repository's root, with `CI=true`. A script of several
  * lines stops at its first line that fails. It has passed if the outcome has no `fault`.
  */
 export async function runProof(
@@ -33,7 +33,13 @@ export async function runProof(
   proof: string,
   outputBytes = maxProofOutputBytes,
 ): Promise<ProofOutcome> {
-  const command = { run: proof, env: checkEnvironment, timeoutMinutes: limits.proofMinutes, outputBytes };
+  const command = {
+    run: proof,
+    env: checkEnvironment,
+    timeoutMinutes: limits.proofMinutes,
+    outputBytes,
+    isPosix: true,
+  };
   const shellWith = (...options: string[]) => ({
     run: (program: Program) => workspace.run({ ...program, args: [...options, ...program.args, scriptName] }),
   });

@@ -26,8 +26,25 @@ function isIgnoredFailure(command: Command): boolean {
   const [first, last] = [command.commands[0], command.commands.at(-1)];
   if (!first || !last || command.operators.includes('||')) return false;
   if (isCondition(last)) return true;
-  const lastName = programOf(last);
+  const lastName = programOf(lastInGroup(last));
   return !isCondition(first) && lastName !== undefined && !jumps.has(lastName);
+}
+
+/** The command that ends a group, as `b` does in `(cd a && b)`. Any other command stands for itself. */
+function lastInGroup(command: Command | undefined): Command | undefined {
+  switch (command?.type) {
+    case 'Subshell':
+    case 'BraceGroup':
+    case 'For':
+    case 'While':
+      return lastInGroup(command.body.commands.at(-1)?.command);
+    case 'AndOr':
+      return lastInGroup(command.commands.at(-1));
+    case 'Redirected':
+      return lastInGroup(command.command);
+    default:
+      return command;
+  }
 }
 
 const isNegated = (command: Command) =>

@@ -17,6 +17,8 @@ export interface ShellCommand {
   outputBytes: number;
   /** Keeps its failures and warnings, rather than its head and tail. */
   isCheck?: boolean;
+  /** Runs it in /bin/sh, the shell that reviewers are told to write for, and not in bash. */
+  isPosix?: boolean;
 }
 
 export interface CommandOutcome {
@@ -48,7 +50,7 @@ export async function runCommand(
 
   context.log(`\n$ ${run}\n`);
   const { signal } = context;
-  const program = { ...(await shellProgram(run)), env, timeoutMs: timeoutMinutes * 60_000, signal };
+  const program = { ...(await shellProgram(run, command.isPosix)), env, timeoutMs: timeoutMinutes * 60_000, signal };
   const exit = await sandbox.run({ ...program, onStdout: decoded(), onStderr: decoded() });
   signal.throwIfAborted();
   // A full disk is not the work's fault, so it must not cost a fix attempt.

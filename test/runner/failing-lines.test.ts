@@ -14,6 +14,11 @@ test.each([
   '[ a = b ] && [ c = c ]',
   'echo a | grep -q b && ! false',
   '! true',
+  'fail && (cd / && echo built)',
+  'fail && for file in a b; do echo "$file"; done',
+  'fail &> /dev/null',
+  'if [[ -n a ]]; then exit 1; fi',
+  'if [ a == a ]; then exit 1; fi',
   'for file in a b; do fail && echo "$file"; done',
   'if true; then\n  fail && echo built\nfi > /dev/null',
   '(fail && echo built; true)',
@@ -34,6 +39,7 @@ test.each([
   'for try in 1 2; do fail && break; done',
   'if fail && true; then exit 1; fi',
   '! fail',
+  `test "$(echo 'a\\nb' | wc -l)" -eq 2`,
   'fail && true &',
 ])('the line %j lets the script go on', async (line) => {
   expect(await run(line)).toMatchObject({ status: 0, stdout: 'end\n' });
