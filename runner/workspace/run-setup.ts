@@ -8,6 +8,7 @@ import { sha256 } from './hash.ts';
 import { missingSettings } from './missing-settings.ts';
 import { packageCacheOf, restorePackageCache, savePackageCache } from './package-cache.ts';
 import { runCommand } from './run-command.ts';
+import { mayHaveStaleDownloads } from './stale-downloads.ts';
 
 const maxSetupOutputBytes = 6000;
 
@@ -35,7 +36,7 @@ export async function runSetup(
 ): Promise<SetupOutcome> {
   const packageCache = packageCacheOf(context, setup, allowancesHashOf(context));
   using _held = useCacheEntry(packageCache, checkout.repo.storyId);
-  await restorePackageCache(packageCache, homeOf(checkout));
+  if (!(await mayHaveStaleDownloads(checkout))) await restorePackageCache(packageCache, homeOf(checkout));
   // Corepack otherwise ignores the sandbox's proxy. The setting makes Node 22 print a warning, so checks go without it.
   const env = {
     NODE_USE_ENV_PROXY: '1',

@@ -49,6 +49,17 @@ test('what setup downloaded on the base is not downloaded again, and no builder 
   expect(story.sh('wc -l < "$ROOT/downloads"')).toBe('1');
 });
 
+test.each([
+  ['replaces a vendored archive', 'echo 2 > lib.tgz', '2'],
+  ['deletes a vendored archive', 'rm lib.tgz', '2'],
+  ['changes a locked version but not its hash', `printf 'resolved 2\\nintegrity a\\n' > yarn.lock`, '2'],
+  ['changes a locked version with its hash', `printf 'resolved 2\\nintegrity b\\n' > yarn.lock`, '1'],
+])("the base's downloads hide no fault of work that %s", async (_, work, downloads) => {
+  const story = await stage(`echo 1 > lib.tgz; printf 'resolved 1\\nintegrity a\\n' > yarn.lock`);
+  await story.build(work, { setup: download, checks: ['true'] });
+  expect(story.sh('wc -l < "$ROOT/downloads"')).toBe(downloads);
+});
+
 test("a setup on a builder's commit fills no cache", async () => {
   const story = await stage();
   const first = await story.build('echo > b');
