@@ -31,7 +31,7 @@ export async function followLaterConfigs(
   const { configFolder } = gateSpec;
   const configAt = async (commit: string) => {
     const configIn = (folder?: string) => readCommittedConfig(read, 'the repository', commit, folder);
-    return withFolderConfig(await configIn(), configFolder ? await configIn(configFolder) : undefined);
+    return withFolderConfig(await configIn(), configFolder ? await configIn(configFolder) : undefined, configFolder);
   };
   const faults: GateFault[] = [];
   let followed = gateSpec;

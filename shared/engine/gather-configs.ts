@@ -26,7 +26,7 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
   const configIn = (folder?: string) => repositories.configAt?.(pinned.source.repository, pinned.source.base, folder);
   const atRoot = await configIn();
   const inFolder = configFolder ? await configIn(configFolder) : undefined;
-  const atBase = withFolderConfig(atRoot, inFolder);
+  const atBase = withFolderConfig(atRoot, inFolder, configFolder);
   const later = atRoot ? undefined : await configAfterBase(repositories, pinned, base);
   // The work under review may have written that config, and a setup that it chose must get no secret.
   const ofLater = later ? untrustedDefaultsOf(later, !pinned.from || config.setupEnv.length === 0) : {};

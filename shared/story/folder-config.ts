@@ -9,20 +9,28 @@ interface ConfigAtCommit {
 
 /**
  * What a commit requires of a story that uses a subfolder's config. That config adds to the root's, and lowers none of
- * it: its exceptions are left out, and its setup counts only if it holds the root's.
+ * it: its exceptions are left out, and its setup counts only if it holds the root's. People write its globs from
+ * the root or from the folder, so they protect both. `path` is the folder's, with a final slash.
  */
-export function withFolderConfig(root?: ConfigAtCommit, folder?: ConfigAtCommit): ConfigAtCommit | undefined {
+export function withFolderConfig(
+  root?: ConfigAtCommit,
+  folder?: ConfigAtCommit,
+  path = '',
+): ConfigAtCommit | undefined {
   if (!folder) return root;
   const ofRoot = root?.config.defaults ?? {};
-  const { checks, protect, setup, services } = untrustedDefaultsOf(folder.config, true);
+  const { checks, protect = [], setup, services } = untrustedDefaultsOf(folder.config, true);
   const evaluators = union(ofRoot.policy?.evaluators, folder.config.defaults.policy?.evaluators);
   const acceptanceCriteria = union(ofRoot.acceptanceCriteria, folder.config.defaults.acceptanceCriteria);
+  const inFolder = protect
+    .filter((glob) => !glob.startsWith(path))
+    .map((glob) => glob.replace(/^(\.?\/)?/, () => path));
   const defaults = {
     ...ofRoot,
     ...(acceptanceCriteria.length > 0 && { acceptanceCriteria }),
     checks: union(ofRoot.checks, checks),
     // The root's exceptions stay last, where they apply.
-    protect: [...(protect ?? []), ...(ofRoot.protect ?? [])],
+    protect: [...protect, ...inFolder, ...(ofRoot.protect ?? [])],
     ...(setup && (!ofRoot.setup || runsSetup(setup, ofRoot.setup)) && { setup }),
     ...(services && { services: union(ofRoot.services, services) }),
     ...(evaluators.length > 0 && { policy: { ...ofRoot.policy, evaluators } }),
