@@ -9,6 +9,8 @@ export interface RunContext {
   source: Source;
   /** The commands of the checks. A workspace gets the branches that they name. */
   checks?: string[];
+  /** Whether the work is a subtask's, whose base is other unfinished work and no commit of the target. */
+  isSubtask?: boolean;
   runEnvironment: RunEnvironment;
   /** The run's temporary folder, which is removed when the run ends. */
   folder: string;

@@ -3,7 +3,7 @@ import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Source } from '../../shared/schemas/runner/run-spec.ts';
 import { git, gitStream, type Repository, unlessGitFails } from '../../shared/system/git.ts';
-import { mergeBase } from '../../shared/system/git-history.ts';
+import { containsCommit, mergeBase } from '../../shared/system/git-history.ts';
 import { readIfExists } from '../workspace/folders.ts';
 import { updateCache } from './cache.ts';
 import { storyTagsFolder } from './cache-repair.ts';
@@ -38,6 +38,17 @@ export async function cloneRefs(repo: TrustedRepo, { base, baseBranch }: Source,
   // The workspace's own branch is named "work".
   if (baseBranch.split('/')[0] !== 'work') refs[`refs/heads/${baseBranch}`] = base;
   return refs;
+}
+
+/** After an update the work builds on a later commit of the target, and checks that compare with the target need that. */
+export async function withTargetAt(repo: TrustedRepo, refs: Refs, source: Source, workBase: string): Promise<Refs> {
+  const { base, baseBranch } = source;
+  if (!baseBranch || workBase === base || !(await containsCommit(repo, workBase, base))) return refs;
+  const names = [`refs/heads/${baseBranch}`, `refs/remotes/origin/${baseBranch}`, 'refs/remotes/origin/HEAD'];
+  return {
+    ...refs,
+    ...Object.fromEntries(names.filter((name) => refs[name] === base).map((name) => [name, workBase])),
+  };
 }
 
 /** A story's first run asks the remote, and its later runs read that answer from the cache. */

@@ -54,6 +54,7 @@ export async function executeRun(claimedRun: ClaimedRun, connection: RunConnecti
     await runJob(claimedRun, storyIdOf(launch.runId), {
       source,
       checks: checksOf(runSpec),
+      isSubtask: isSubtask(runSpec),
       runEnvironment,
       api,
       secrets,
@@ -110,6 +111,12 @@ export async function executeRun(claimedRun: ClaimedRun, connection: RunConnecti
 function checksOf(runSpec: RunSpec): string[] | undefined {
   if ('gate' in runSpec) return runSpec.gate.checks.map(({ run }) => run);
   return 'agent' in runSpec ? runSpec.agent.job.checks : undefined;
+}
+
+function isSubtask(runSpec: RunSpec): boolean {
+  if ('agent' in runSpec) return !runSpec.agent.job.isRoot;
+  // Only the root's gate has `skipChecks`.
+  return 'gate' in runSpec && !runSpec.gate.skipChecks;
 }
 
 async function runJob({ runSpec, sharedCache: access }: ClaimedRun, storyId: string, run: JobContext): Promise<void> {
