@@ -34,7 +34,8 @@ test.each([
   expect(outcomesOf(byCheck)).toEqual(['failed', 'passed']);
   expect(byCheck.gate.faults).toMatchObject([{ message: expect.stringContaining(`rewrote ${path}:`) }]);
   const bySetup = await story.build('echo two > d/f', { setup: onChange, checks: [isIntact] });
-  expect([bySetup.faults, outcomesOf(bySetup)]).toEqual([path === 'link' ? ['setup'] : [], ['passed']]);
+  const message = path === 'link' ? 'is out of date' : 'It passes on the committed files';
+  expect(bySetup.gate.faults).toMatchObject([{ message: expect.stringContaining(message) }]);
 });
 
 test('a retry starts from the commit too', async () => {
@@ -63,12 +64,12 @@ test('writing the same bytes, or line ends that git does not count, is no fault 
 
 test('a rewrite that also happens on the base is excused and undone, after one run there', async () => {
   const story = await stage('echo old | tee f > g');
-  const checks = ['touch built', 'test -e built && test -e installed && echo new > f', 'echo new > g', 'grep old f g'];
+  const checks = ['touch built', 'test -e built && test -e installed && echo new > f', 'echo new > g', 'cat f g'];
   const setup = 'touch installed; git rev-parse HEAD >> "$ROOT/setups"';
   const built = await story.build('echo > b', { setup, checks });
   expect(built.faults).toEqual([]);
   expect(built.gate.checks[1].notes[0]).toContain('It rewrote f, as it does on the base');
-  expect(built.gate.checks[3].notes[0]).toMatch(/^It passes on the committed files.*that way on the base too\.$/);
+  expect(built.gate.checks[3].output).toBe('old\nold\n');
   const { base, commit } = built.work;
   expect(readFileSync(`${story.root}/setups`, 'utf8')).toBe(`${base}\n${commit}\n`);
   expect(built.log.match(/Testing whether it does so on the base/g)).toHaveLength(1);
@@ -104,7 +105,7 @@ test('a file in a submodule is watched like any other', async () => {
 
 test('in a large repository, the next run gets the commit whatever the checks did to the checkout', async () => {
   const story = await stage('mkdir many; (cd many; touch $(seq 900)); echo one > f');
-  const checks = ['grep one f && cp -p f ~/f && echo eno > f && touch -r ~/f f', 'grep one f'];
+  const checks = ['grep one f && cp -p f ~/f && echo eno > f && touch -r ~/f f'];
   for (const name of ['a', 'b']) expect((await story.build(`echo > ${name}`, { checks })).faults).toEqual([]);
 });
 
@@ -210,6 +211,22 @@ test.each([
   expect([mended.faults, outcomesOf(mended)]).toEqual([[], ['passed', 'passed']]);
 });
 
+test.each([
+  ['setup', { setup: 'cp schema gen', checks: ['grep -q email gen'] }],
+  ['a check', { checks: [generate, 'test -e feature && ! grep -q broken gen'] }],
+])('a check that fails once %s has rewritten a file is not excused by failing on the base', async (_, options) => {
+  const story = await stage('echo name | tee schema > gen');
+  const work = 'setup' in options ? 'echo email >> gen' : 'echo broken > schema; echo > feature';
+  const { gate } = await story.build(work, options);
+  expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten gen.') }]);
+});
+
+test('a lock file that is out of date on the base too must pass as setup rewrites it', async () => {
+  const story = await stage('echo 2 > package.json; echo 1 > yarn.lock');
+  const options = { setup: 'cp package.json yarn.lock', checks: ['git diff --exit-code'] };
+  expect((await story.build('echo > b', options)).faults).toEqual(['check']);
+});
+
 test('a lock file that setup rewrites must pass as it is rewritten, if the work changed its manifest', async () => {
   const story = await stage('echo 1 | tee package.json > yarn.lock');
   const options = { setup: 'cp package.json yarn.lock', checks: ['git diff --exit-code'] };
@@ -262,3 +279,12 @@ test.each([
     expect([gate.faults, gate.ranWith?.needAdditions]).toEqual([[], needs]);
   },
 );
+
+test('checks that compare with the target see the commit of it that the work builds on', async () => {
+  const story = await stage('echo 1 > version');
+  story.source.baseBranch = 'trunk';
+  const commit = story.sh('echo 2 > version; git commit -qam Release; git rev-parse HEAD');
+  const checks = ['trunk', 'origin/trunk', 'origin/HEAD'].map((ref) => `git show ${ref}:version`);
+  const { gate } = await story.build('echo > b', { baseInputs: [{ commit }], checks });
+  expect(gate.checks.map(({ output }) => output)).toEqual(['2\n', '2\n', '2\n']);
+});

@@ -23,7 +23,7 @@ export async function staleFileFaults(
 }
 
 /** Of the files that setup rewrote on the work, those that it does not rewrite on the base. */
-export async function leftAloneOnBase(
+async function leftAloneOnBase(
   context: RunContext,
   repo: TrustedRepo,
   { base, setup }: { base: string; setup?: string },
