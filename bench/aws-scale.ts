@@ -1,5 +1,6 @@
 // 500 runs at once over 10,000 stored stories, through the real handlers, with the limits of ECS and DynamoDB on.
 import { setTimeout as delay } from 'node:timers/promises';
+import { rowVersion } from '../shared/engine/store.ts';
 import { type StartContainer, scriptedRunner } from '../test/aws/rehearsal/containers.ts';
 import { openDynamoLimits } from '../test/aws/rehearsal/dynamo-limits.ts';
 import { type Rehearsal, rehearse } from '../test/aws/rehearsal/rehearsal.ts';
@@ -51,7 +52,10 @@ async function storeCopies({ client, emulators: { dynamo }, stack }: Rehearsal):
     await dynamo.batchWriteItem({ RequestItems: { [TableName]: requests } });
   }
   // The first sweeps would otherwise look through a table that no earlier version wrote.
-  await dynamo.putItem({ TableName, Item: { pk: { S: 'upgrade' }, sk: { S: 'backfill#1' }, isDone: { BOOL: true } } });
+  await dynamo.putItem({
+    TableName,
+    Item: { pk: { S: 'upgrade' }, sk: { S: `backfill#${rowVersion}` }, isDone: { BOOL: true } },
+  });
   buildersMayEnd = Promise.withResolvers();
   building = 0;
 }

@@ -164,6 +164,8 @@ export function openSqliteStore(database: DatabaseSync, options: StoreOptions): 
 
     figures: index.figures,
 
+    lessons: index.lessons,
+
     async waiting(limit) {
       // With a bare parameter as its limit, SQLite would plan the query anew for each call.
       const rows = sql.all`SELECT id, waiting FROM stories WHERE waiting > 0 AND (${ownIds()} IS NULL OR id IN (SELECT value FROM json_each(${ownIds()}))) ORDER BY urgency DESC, serial LIMIT +${limit}`;

@@ -1,6 +1,13 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { rowVersion, type Store } from '../shared/engine/store.ts';
-import { completedRow, type LabelFilter, labelsOf, labelsWantedBy, type StoryRow } from '../shared/engine/story-row.ts';
+import {
+  completedRow,
+  type LabelFilter,
+  labelsOf,
+  labelsWantedBy,
+  lessonsLabel,
+  type StoryRow,
+} from '../shared/engine/story-row.ts';
 import { stateNameOf, statesWantedBy, wantsOnlyOpen } from '../shared/engine/story-states.ts';
 import { Refusal } from '../shared/schemas/refusal.ts';
 import type { JournalEntry } from '../shared/story/events.ts';
@@ -22,17 +29,18 @@ function parseSummaryColumn(text: unknown) {
   return summary;
 }
 
-/** The tables that serve `list` and `stats`. All that they hold follows from the journals. */
+/** The tables that serve `list`, `stats` and `lessons`. All that they hold follows from the journals. */
 export function openStoryIndex(database: DatabaseSync, readJournal: (storyId: string) => JournalEntry[]) {
   const sql = database.createTagStore();
 
   /** Follows each write of the story's row, in the same transaction. */
-  function update(serial: number, { summary, figures }: StoryRow): void {
+  function update(serial: number, row: StoryRow): void {
+    const { summary, figures } = row;
     const before = sql.get`SELECT repository, repository_name, labels FROM details WHERE serial = ${serial}`;
     // The name is kept, since a worktree cannot be traced to its repository once it has been removed.
     const name =
       before?.repository === summary.repository ? String(before.repository_name) : repositoryNameOf(summary.repository);
-    const labels = [stateNameOf(summary), ...labelsOf(summary, name)];
+    const labels = [stateNameOf(summary), ...labelsOf(row, name)];
     const stored: string[] = JSON.parse(String(before?.labels ?? '[]'));
     for (const label of stored)
       if (!labels.includes(label)) sql.run`DELETE FROM labels WHERE label = ${label} AND serial = ${serial}`;
@@ -105,5 +113,14 @@ export function openStoryIndex(database: DatabaseSync, readJournal: (storyId: st
       visit(JSON.parse(String(row.figures)), String(row.repository_name), String(row.created_at));
   };
 
-  return { update, list, figures };
+  const lessons: Store['lessons'] = async (repository, limit) => {
+    backfill();
+    const rows = sql.all`
+      SELECT created_at, figures ->> 'lessons' AS lessons FROM labels CROSS JOIN details USING (serial)
+      WHERE label = ${lessonsLabel(repositoryNameOf(repository))} ORDER BY serial DESC LIMIT ${limit}`;
+    const stories = rows.map((row) => ({ ...JSON.parse(String(row.lessons)), createdAt: row.created_at }));
+    return { stories, countedSince: stories[limit - 1]?.createdAt };
+  };
+
+  return { update, list, figures, lessons };
 }

@@ -78,23 +78,25 @@ async function listLessons(flags: Flags, repository: string, config: Config, ids
   await using connection = await connect(flags);
   const unknown = new Set(ids.flatMap((id) => id.split(',')));
   const lessons: ListedLesson[] = [];
-  let pendingRetros: string[] = [];
+  let coverage: Pick<LessonPage, 'pendingRetros' | 'countedSince'> = { pendingRetros: [] };
   for await (const page of pagesOfLessons(connection.client, repository, ids.join(',') || undefined)) {
-    pendingRetros = page.pendingRetros;
+    coverage = { pendingRetros: page.pendingRetros, countedSince: page.countedSince };
     for (const lesson of page.lessons) {
       unknown.delete(lesson.id);
       if (isInConfig(lesson, config)) continue;
-      if (ids.length === 0 && lessons.length === limit) return { lessons, more: true, pendingRetros };
+      if (ids.length === 0 && lessons.length === limit) return { lessons, more: true, ...coverage };
       const addition = additionOf(lesson);
       lessons.push('obstacle' in addition ? { ...lesson, ...addition } : lesson);
     }
   }
-  if (unknown.size > 0)
+  if (unknown.size > 0) {
+    const since = coverage.countedSince ? ` in the stories since ${coverage.countedSince}` : '';
     throw new Refusal(
       'not_found',
-      `This repository has no lesson ${[...unknown].join(' or ')}. "tribunal lessons" lists their ids.`,
+      `This repository has no lesson ${[...unknown].join(' or ')}${since}. "tribunal lessons" lists their ids.`,
     );
-  return { lessons, more: false, pendingRetros };
+  }
+  return { lessons, more: false, ...coverage };
 }
 
 async function* pagesOfLessons(client: Client, repository: string, ids?: string): AsyncGenerator<LessonPage> {

@@ -1,5 +1,6 @@
 import type { CollectedLesson } from '../../shared/schemas/api/lessons.ts';
 import { count } from '../../shared/text/format.ts';
+import { countedSinceText } from '../../shared/text/stats.ts';
 import type { Flags } from '../flags.ts';
 import { indentDetail } from './layout.ts';
 import { nextCommand } from './next-command.ts';
@@ -13,6 +14,7 @@ interface LessonList {
   lessons: ListedLesson[];
   more: boolean;
   pendingRetros: string[];
+  countedSince?: string;
 }
 
 type LessonsFlags = Flags & { repo?: string };
@@ -27,10 +29,17 @@ export function renderLesson({ id, setting, lesson, evidence, stories, storyId, 
   ].join('\n');
 }
 
-export function renderLessonList({ lessons, more, pendingRetros }: LessonList, flags: LessonsFlags): string {
+export function renderLessonList(
+  { lessons, more, pendingRetros, countedSince }: LessonList,
+  flags: LessonsFlags,
+): string {
   const pending = renderPendingRetros(pendingRetros, flags);
+  const cut = countedSince && countedSinceText(countedSince);
   if (lessons.length === 0)
-    return pending ?? 'There is no lesson that the config lacks. A retro proposes them after you accept a story.';
+    return paragraphs(
+      pending ?? 'There is no lesson that the config lacks. A retro proposes them after you accept a story.',
+      cut,
+    );
   const apply = flags.repo ? 'add --apply' : paint.cyan(nextCommand(flags, 'lessons', '--apply'));
   return paragraphs(
     ...lessons.map(renderLesson),
@@ -38,6 +47,7 @@ export function renderLessonList({ lessons, more, pendingRetros }: LessonList, f
     lessons.some(({ obstacle }) => !obstacle) &&
       `To write them into the config, or only those whose ids you give: ${apply}`,
     pending,
+    cut,
   );
 }
 
@@ -48,7 +58,7 @@ function renderPendingRetros({ length }: string[], flags: LessonsFlags): string 
 }
 
 export function renderApplied(
-  { file, applied, lessons, pendingRetros }: LessonList & { file: string; applied: ListedLesson[] },
+  { file, applied, lessons, pendingRetros, countedSince }: LessonList & { file: string; applied: ListedLesson[] },
   flags: LessonsFlags,
 ): string {
   const heading = `Added ${count(applied.length, 'lesson')} to ${file}. Commit it, so that every story gets them.`;
@@ -57,5 +67,6 @@ export function renderApplied(
     ...lessons.filter(({ obstacle }) => obstacle).map(renderLesson),
     section(heading, lines) ?? `No lesson was added, and ${file} is unchanged.`,
     renderPendingRetros(pendingRetros, flags),
+    countedSince && countedSinceText(countedSince),
   );
 }

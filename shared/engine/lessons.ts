@@ -9,6 +9,9 @@ import type { Store } from './store.ts';
 
 const maxLessonsForRetro = 50;
 
+/** How many of the newest stories with lessons are counted. A runner waits for a retro's, so it gets fewer. */
+const maxStoriesToCount = { forPeople: 2000, forRetro: 200 };
+
 /** A lesson as the latest story worded it, and how many stories taught it. */
 interface Tally {
   key: string;
@@ -23,12 +26,15 @@ interface Tally {
 const idOf = (key: string) => hash('sha256', key).slice(0, 8);
 
 /** Collects the proposals of a repository's retros from the stories' rows, with each repeat counted. */
-export async function lessonsOf(store: Store, { repository, ids, limit, offset }: LessonsQuery): Promise<LessonPage> {
+export async function lessonsOf(
+  store: Store,
+  { repository, ids, limit, offset }: LessonsQuery,
+  maxStories = maxStoriesToCount.forPeople,
+): Promise<LessonPage> {
+  const { stories, countedSince } = await store.lessons(repository, maxStories);
   const found = new Map<string, Tally>();
   const pendingRetros: string[] = [];
-  await store.figures({ repository, from: '0', before: '~' }, ({ lessons }, _, createdAt) => {
-    if (!lessons) return;
-    const { storyId, proposed, isPending } = lessons;
+  for (const { storyId, proposed, isPending, createdAt } of stories) {
     if (isPending && pendingRetros.length < maxLessonsInPage) pendingRetros.push(storyId);
     const at = Date.parse(createdAt);
     for (const lesson of proposed) {
@@ -45,7 +51,7 @@ export async function lessonsOf(store: Store, { repository, ids, limit, offset }
         countedFor: storyId,
       });
     }
-  });
+  }
   const wanted = ids?.split(',');
   const all = [...found.values()]
     .filter(({ key }) => !wanted || wanted.includes(idOf(key)))
@@ -55,6 +61,7 @@ export async function lessonsOf(store: Store, { repository, ids, limit, offset }
     lessons: page.map(({ key, lesson, storyId, stories }) => ({ id: idOf(key), ...lesson, storyId, stories })),
     total: all.length,
     pendingRetros,
+    countedSince,
   };
 }
 
@@ -64,7 +71,11 @@ export async function withRetroContext({ store, repositories }: Context, source:
   const [config, { lessons }] = await Promise.all([
     // A retro is still of use if the config has become invalid, or the repository cannot be read.
     presentConfigOf(repositories, source).catch(() => undefined),
-    lessonsOf(store, { repository: source.repository, limit: maxLessonsForRetro, offset: 0 }),
+    lessonsOf(
+      store,
+      { repository: source.repository, limit: maxLessonsForRetro, offset: 0 },
+      maxStoriesToCount.forRetro,
+    ),
   ]);
   const earlierLessons = lessons
     .filter((lesson) => !config || !isInConfig(lesson, config))

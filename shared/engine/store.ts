@@ -1,6 +1,7 @@
 import type { StoryFilter } from '../schemas/api/requests.ts';
 import type { ListedStory } from '../schemas/api/views.ts';
 import type { JournalEntry } from '../story/events.ts';
+import type { StoredLessons } from '../story/lessons.ts';
 import type { StoryFigures } from '../story/views/figures.ts';
 import type { LabelFilter, StoryRow } from './story-row.ts';
 
@@ -8,7 +9,7 @@ import type { LabelFilter, StoryRow } from './story-row.ts';
 export const formatVersion = 2;
 
 /** The version of a story's row. Raise it when rows gain something, and the stores complete older ones from the journals. */
-export const rowVersion = 1;
+export const rowVersion = 2;
 
 export const maxUrgency = 2;
 
@@ -25,7 +26,7 @@ export interface Store {
   /** Returns the runs that hold a slot, when each paused agent may run again, and the landing queues. It never lags. */
   capacity(): Promise<{ runs: string[]; pauses: Map<string, number>; queues: Map<string, string[]> }>;
 
-  // These four may lag behind the writes.
+  // These five may lag behind the writes.
   /** Returns a page of stories, newest first. A filter's `repository` may be any spelling of it. */
   list(filter: StoryFilter): Promise<{ stories: ListedRow[]; next: string | null }>;
   /** Calls `visit` for each story that matches, in any order. */
@@ -33,6 +34,8 @@ export interface Store {
     filter: FiguresFilter,
     visit: (figures: StoryFigures, repositoryName: string, createdAt: string) => void,
   ): Promise<void>;
+  /** Returns the lessons of a repository's newest stories that have any or await a retro. It reads at most `limit`. */
+  lessons(repository: string, limit: number): Promise<RecentLessons>;
   /** Returns the stories whose tasks wait for a slot, the most urgent first and then the oldest. */
   waiting(limit: number): Promise<{ storyId: string; tasks: number }[]>;
   /** Returns the stories whose `wakeAt` has come. */
@@ -40,6 +43,12 @@ export interface Store {
 }
 
 export type ListedRow = ListedStory & Pick<StoryRow, 'comparison'>;
+
+export interface RecentLessons {
+  stories: (StoredLessons & { createdAt: string })[];
+  /** Set if the limit was reached: when the oldest story that was read was submitted. */
+  countedSince?: string;
+}
 
 /** Its two ends are compared, as text, with the time at which a story was submitted. */
 export type FiguresFilter = LabelFilter & { from: string; before: string };
@@ -50,7 +59,7 @@ export interface StoryWrite extends StoryRow {
   entry: JournalEntry;
   /** The summary's status needs writing only if this is true. */
   movesStatus: boolean;
-  /** Whether the story is new, or its repository has moved. Nothing else changes its labels. */
+  /** Whether the story may have gained a label: it is new, its repository has moved, or it has lessons. */
   setsLabels: boolean;
   /** The story's place among those that wait, from 0 to `maxUrgency`. */
   urgency: number;

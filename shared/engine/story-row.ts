@@ -37,7 +37,11 @@ export const labelsWantedBy = (filter: LabelFilter): string[] =>
     filter[name] === undefined ? [] : `${name} ${filter[name]}`,
   );
 
-export const labelsOf = ({ project, tags }: StorySummary, repositoryName: string): string[] => [
+/** The label of a repository's stories that have lessons, or whose retro has not finished. */
+export const lessonsLabel = (repositoryName: string): string => `lessons ${repositoryName}`;
+
+export const labelsOf = ({ summary: { project, tags }, figures }: StoryRow, repositoryName: string): string[] => [
   ...labelsWantedBy({ repository: repositoryName, project: project ?? undefined }),
   ...new Set(tags.flatMap((tag) => labelsWantedBy({ tag }))),
+  ...(figures.lessons ? [lessonsLabel(repositoryName)] : []),
 ];

@@ -31,6 +31,7 @@ export async function storyWriteFor(
   const waits = all('task_delayed').map(({ until }) => until);
   const onlyStartsRuns = events.every(({ type }) => type === 'run_launched' || type === 'run_claimed');
   const row = storyRowOf(story, pendingWork);
+  const mayGainLessons = row.figures.lessons !== undefined && !onlyStartsRuns;
   const queues = await queueUpdates(story, events, store);
 
   return {
@@ -39,7 +40,7 @@ export async function storyWriteFor(
     ...row,
     urgency: urgencies[row.summary.priority],
     movesStatus: entry.number === 1 || all('status_changed').length > 0,
-    setsLabels: entry.number === 1 || all('repository_moved').length > 0,
+    setsLabels: entry.number === 1 || all('repository_moved').length > 0 || mayGainLessons,
     waiting: pendingWork.waiting,
     wakeAt: Number.isFinite(wakeAt) ? wakeAt : undefined,
     decides: all('arbitration_decided').map(({ taskId }) => taskId),

@@ -28,3 +28,7 @@ export const timeToApprovalText = ({ medianMsToApproval }: Totals): string =>
 /** A range, if some findings are from a version that did not record duplicates. */
 export const upheldAloneText = ({ upheldAlone, maybeAlone }: EvaluatorStats): string =>
   formatCount(upheldAlone) + (maybeAlone > 0 ? ` to ${formatCount(upheldAlone + maybeAlone)}` : '');
+
+/** Says which stories `lessons` left out. */
+export const countedSinceText = (time: string): string =>
+  `Only the stories submitted since ${time.slice(0, 10)} ${time.slice(11, 16)} UTC are counted. "tribunal show" has the lessons of an older one.`;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { openDatabase } from '../../local/database.ts';
+import { lessonsOf, withRetroContext } from '../../shared/engine/lessons.ts';
 import { searchStories } from '../../shared/engine/search.ts';
 import type { Store } from '../../shared/engine/store.ts';
 import { storyWriteFor } from '../../shared/engine/story-write.ts';
@@ -28,25 +29,40 @@ async function storyWrites(count: number) {
   });
 }
 
-async function fill(store: Store, count: number): Promise<void> {
+async function fill(store: Store, count: number, hasLesson = (_index: number) => false): Promise<void> {
   const writes = await storyWrites(count);
+  for (const write of writes.filter((_, index) => hasLesson(index))) {
+    const proposed = [{ setting: 'defaults.checks', lesson: 'make', evidence: 'Attempt 1.' }];
+    write.figures = { ...write.figures, lessons: { storyId: write.storyId, proposed } };
+  }
   for (let start = 0; start < count; start += 50) await store.create(writes.slice(start, start + 50));
 }
 
+interface Options {
+  hasLesson?(index: number): boolean;
+  isBackfilled?: boolean;
+}
+
+async function earlierLessonsOfRetro(store: Store, repository: string) {
+  const context = { store, repositories: {} } as never;
+  const retro = { kind: 'review', agent: { job: { role: 'retro' } } } as never;
+  return ((await withRetroContext(context, { repository } as never, retro)) as any).agent.job.earlierLessons;
+}
+
 /** Each table is hidden behind a view, which calls a function for each row that SQLite looks at. */
-async function countingSqlite(stories: number, read: { rows: number }): Promise<Store> {
+async function countingSqlite(stories: number, read: { rows: number }, options: Options = {}): Promise<Store> {
   const database = openDatabase(':memory:');
   const store = openSqlite(database);
-  await fill(store, stories);
+  await fill(store, stories, options.hasLesson);
   database.function('is_counted', (_) => ++read.rows);
   for (const table of ['stories', 'details', 'labels'])
     database.exec(`CREATE TEMP VIEW ${table} AS SELECT * FROM main.${table} WHERE is_counted(serial)`);
   return store;
 }
 
-async function countingDynamoDb(stories: number, read: { rows: number }, options = {}): Promise<Store> {
+async function countingDynamoDb(stories: number, read: { rows: number }, options: Options = {}): Promise<Store> {
   const store = await openDynamoDb(options);
-  await fill(store, stories);
+  await fill(store, stories, options.hasLesson);
   const { documentClient } = await import('../../functions/aws/dynamodb/table.ts');
   documentClient.middlewareStack.add((next) => async (request) => {
     const reply = await next(request);
@@ -114,6 +130,32 @@ describe.each([
     expect(rowsRead[0]).toBeGreaterThanOrEqual(1000);
   });
 
+  test('lessons are found behind newer stories that have none, which are not read', async () => {
+    const read = { rows: 0 };
+    const store = await open(300, read, { hasLesson: (index) => index < 6 });
+    read.rows = 0;
+    const page = await lessonsOf(store, { repository: main, limit: 9, offset: 0 });
+    expect(page).toMatchObject({ lessons: [{ stories: 5, storyId: '000000000004' }], countedSince: undefined });
+    expect(read.rows).toBeLessThanOrEqual(15);
+    expect(await earlierLessonsOfRetro(store, main)).toEqual([{ setting: 'defaults.checks', lesson: 'make' }]);
+  });
+
+  test("a retro's claim reads no more of 500 stories with lessons than of 250, and a cut is stated", async () => {
+    const rowsRead = [];
+    for (const stories of [250, 500]) {
+      const read = { rows: 0 };
+      const store = await open(stories, read, { hasLesson: () => true });
+      read.rows = 0;
+      expect(await earlierLessonsOfRetro(store, main)).toHaveLength(1);
+      rowsRead.push(read.rows);
+      expect(await lessonsOf(store, { repository: main, limit: 9, offset: 0 }, 120)).toMatchObject({
+        lessons: [{ stories: 120 }],
+        countedSince: new Date(stories - 120).toISOString(),
+      });
+    }
+    expect(rowsRead[1]).toBe(rowsRead[0]);
+  });
+
   test('a filter that matches most stories pages through each of them once', async () => {
     const store = await open(130, { rows: 0 });
     for (const filter of [{ held: false }, { repository: main }]) {
@@ -126,6 +168,16 @@ describe.each([
     }
   });
 });
+
+test.skipIf(!canRehearse)(
+  "a retro's claim does not read the whole list of a table that is not yet indexed",
+  async () => {
+    const read = { rows: 0 };
+    const store = await countingDynamoDb(400, read, { isBackfilled: false, hasLesson: () => true });
+    expect(await earlierLessonsOfRetro(store, 'https://example.com/acme/other')).toEqual([]);
+    expect(read.rows).toBeLessThanOrEqual(201);
+  },
+);
 
 test.skipIf(!canRehearse)('until its new index is built and filled, a table answers from the list of all', async () => {
   const read = { rows: 0 };

@@ -94,6 +94,7 @@ export function startHosts(world: World, parts = { openStore, openContainers, re
         due: query(store.due),
         list: query(store.list),
         figures: query(store.figures),
+        lessons: query(store.lessons),
         write: effect(store.write),
         create: effect(store.create),
       },

@@ -71,6 +71,12 @@ export function openMemoryStore(onIndexChange = (updateIndex: () => void) => upd
       for (const { figures, summary } of matching(filter))
         if (summary.createdAt >= from && summary.createdAt < before) visit(figures, nameOf(summary), summary.createdAt);
     },
+    lessons(repository: string, limit: number) {
+      const stories = matching({ repository })
+        .flatMap(({ figures: { lessons }, summary: { createdAt } }) => (lessons ? { ...lessons, createdAt } : []))
+        .reverse();
+      return { stories: stories.slice(0, limit), countedSince: stories[limit - 1]?.createdAt };
+    },
     writes: () => journals.values().reduce((sum, { length }) => sum + length, 0),
     read: (storyId: string, after: number) =>
       (journals.get(storyId) ?? []).slice(after).map((text) => JSON.parse(text)),

@@ -1,4 +1,5 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
+import { countedSinceText } from '../../shared/text/stats.ts';
 import { api } from '../api/api.ts';
 import { onDemandQueryOptions } from '../api/on-demand.ts';
 import { EmptyState } from '../parts/empty.tsx';
@@ -46,13 +47,16 @@ function Lessons({ repository }: { repository: string }) {
     queryFn: ({ pageParam }) => api.lessons({ repository, offset: pageParam, limit: lessonsPerPage }),
     initialPageParam: 0,
     getNextPageParam: ({ total }, _, offset) => (offset + lessonsPerPage < total ? offset + lessonsPerPage : null),
-    // A new lesson moves the later ones down, so two pages may hold the same one.
-    select: ({ pages }) => [...new Map(pages.flatMap((page) => page.lessons).map((each) => [each.id, each])).values()],
+    select: ({ pages }) => ({
+      // A new lesson moves the later ones down, so two pages may hold the same one.
+      all: [...new Map(pages.flatMap((page) => page.lessons).map((each) => [each.id, each])).values()],
+      countedSince: pages[0]?.countedSince,
+    }),
   });
   return (
     <QueryResult query={lessons}>
-      {(all) =>
-        all.length === 0 ? (
+      {({ all, countedSince }) =>
+        all.length === 0 && !countedSince ? (
           noLessonsMessage
         ) : (
           <>
@@ -60,6 +64,7 @@ function Lessons({ repository }: { repository: string }) {
               The most often taught come first, including those that the config already has. Run a command in the
               repository. It skips a lesson that is already there.
             </p>
+            {countedSince && <p className="muted">{countedSinceText(countedSince)}</p>}
             {all.map((lesson) => (
               <LessonCard key={lesson.id} lesson={lesson} />
             ))}

@@ -58,7 +58,7 @@ export async function backfillStories(now: number): Promise<void> {
 /** A story that this version has written to since has its attributes, but not yet its label rows. */
 async function backfillStory(item: StoryItem): Promise<void> {
   const row = await storyRowFrom(item);
-  await putLabelRows(row.summary);
+  await putLabelRows(row);
   if (isCurrent(item)) return;
   const update = updateExpression(listedAttributesOf(row));
   Object.assign(update.ExpressionAttributeValues, { ':seen': item.summary.updatedAt, ':version': rowVersion });

@@ -1,5 +1,5 @@
 import type { FiguresFilter, Store } from '../../../shared/engine/store.ts';
-import { labelsOf, labelsWantedBy, type StoryRow } from '../../../shared/engine/story-row.ts';
+import { labelsOf, labelsWantedBy, lessonsLabel, type StoryRow } from '../../../shared/engine/story-row.ts';
 import { stateNameOf, statesWantedBy, wantsOnlyOpen } from '../../../shared/engine/story-states.ts';
 import type { StoryFilter } from '../../../shared/schemas/api/requests.ts';
 import type { StorySummary } from '../../../shared/schemas/api/views.ts';
@@ -48,6 +48,21 @@ export const visitFigures: Store['figures'] = async (filter, visit) => {
   }
 };
 
+export const recentLessons: Store['lessons'] = async (repository, limit) => {
+  const label = lessonsLabel(remoteRepositoryName(repository));
+  const readPage = await narrowestIndex({ from: '0', before: '~' }, undefined, [label]);
+  const { items, next } = await readPage('~', limit);
+  const rows = (await Promise.all(items.map(storyRowFrom))).filter((row) => hasLabel(row, label));
+  return {
+    stories: rows.flatMap(({ figures: { lessons }, summary: { createdAt } }) =>
+      lessons ? { ...lessons, createdAt } : [],
+    ),
+    countedSince: next?.split('#')[0],
+  };
+};
+
+const hasLabel = (row: StoryRow, label: string) => labelsOf(row, repositoryNameOf(row.summary)).includes(label);
+
 const repositoryNameOf = ({ repository }: StorySummary) => remoteRepositoryName(repository);
 
 /** Yields the stories that match, newest first. An index only proposes them, and their own rows decide. */
@@ -55,8 +70,7 @@ async function* findStories(search: Search, expected: number): AsyncGenerator<St
   const repository = search.repository && remoteRepositoryName(search.repository);
   const [states, labels] = [statesWantedBy(search), labelsWantedBy({ ...search, repository })];
   const isInState = (item: StoryItem) => states?.includes(stateNameOf(summaryOf(item))) ?? true;
-  const hasLabels = ({ summary }: StoryRow) =>
-    labels.every((label) => labelsOf(summary, repositoryNameOf(summary)).includes(label));
+  const hasLabels = (row: StoryRow) => labels.every((label) => hasLabel(row, label));
 
   const readPage = await narrowestIndex(search, states, labels);
   let before: string | undefined = search.before;

@@ -1,17 +1,17 @@
 import { PutCommand } from '@aws-sdk/lib-dynamodb';
 import { formatVersion } from '../../../shared/engine/store.ts';
-import { labelsOf } from '../../../shared/engine/story-row.ts';
-import type { StorySummary } from '../../../shared/schemas/api/views.ts';
+import { labelsOf, type StoryRow } from '../../../shared/engine/story-row.ts';
 import { remoteRepositoryName } from '../../../shared/schemas/story/repository-url.ts';
 import { createdKeyOf } from './story-rows.ts';
 import { documentClient, rowKeys, TableName } from './table.ts';
 
 /**
- * Lists a story under its repository, its project and each tag. These rows would not all fit in a transaction, so they
- * are written before it. A reader checks each against the story's own row, which makes a leftover harmless.
+ * Lists a story under each of its labels. These rows would not all fit in a transaction, so they are written before
+ * it. A reader checks each against the story's own row, which makes a leftover harmless.
  */
-export async function putLabelRows(summary: StorySummary): Promise<void> {
-  const keys = labelsOf(summary, remoteRepositoryName(summary.repository)).map((label) =>
+export async function putLabelRows(row: StoryRow): Promise<void> {
+  const { summary } = row;
+  const keys = labelsOf(row, remoteRepositoryName(summary.repository)).map((label) =>
     rowKeys.label(label, createdKeyOf(summary)),
   );
   await Promise.all(

@@ -4,7 +4,7 @@ import { TransactWriteCommand } from '@aws-sdk/lib-dynamodb';
 import pRetry from 'p-retry';
 import type { Store, StoryWrite } from '../../../shared/engine/store.ts';
 import { readEntries, toRow } from './entry-rows.ts';
-import { listStories, visitFigures } from './find-stories.ts';
+import { listStories, recentLessons, visitFigures } from './find-stories.ts';
 import { putLabelRows } from './label-rows.ts';
 import { runsIn, type SlotRow, slotItemsFor } from './slot-rows.ts';
 import { dueStories, storiesWaitingForSlot } from './story-indexes.ts';
@@ -52,12 +52,13 @@ export const dynamoStore: Store = {
 
   list: listStories,
   figures: visitFigures,
+  lessons: recentLessons,
   waiting: storiesWaitingForSlot,
   due: dueStories,
 };
 
 async function writeTogether(changes: StoryWrite[], slots: TransactionItem[]): ReturnType<Store['write']> {
-  await Promise.all(changes.filter(({ setsLabels }) => setsLabels).map(({ summary }) => putLabelRows(summary)));
+  await Promise.all(changes.filter(({ setsLabels }) => setsLabels).map(putLabelRows));
   const writes = await Promise.all(changes.map(async (change) => transactionFor(change, await toRow(change), slots)));
   return pRetry(() => transact(writes.flat()), {
     ...backoff,

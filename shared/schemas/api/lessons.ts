@@ -25,5 +25,9 @@ export const LessonPage = z.object({
   pendingRetros: z
     .array(z.string())
     .describe(`The ids of up to ${maxLessonsInPage} stories whose retro has not finished.`),
+  countedSince: z.iso
+    .datetime()
+    .optional()
+    .describe('Set if there are too many stories to count. Those submitted before this time are left out.'),
 });
 export type LessonPage = z.infer<typeof LessonPage>;
