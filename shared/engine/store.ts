@@ -29,7 +29,7 @@ export interface Store {
   // These five may lag behind the writes.
   /** Returns a page of stories, newest first. A filter's `repository` may be any spelling of it. */
   list(filter: StoryFilter): Promise<{ stories: ListedRow[]; next: string | null }>;
-  /** Calls `visit` for each story that matches, in any order. */
+  /** Calls `visit` for each story that matches, in any order. A store may refuse to read too many. */
   figures(
     filter: FiguresFilter,
     visit: (figures: StoryFigures, repositoryName: string, createdAt: string) => void,

@@ -16,6 +16,8 @@ export function statesWantedBy({ status, held }: Pick<StoryFilter, keyof State>)
     .map(stateNameOf);
 }
 
+export const allStateNames = [false, true].flatMap((held) => statesWantedBy({ held }) ?? []);
+
 /** Whether a filter allows only stories that are held or open. Those stay few, however many stories are stored. */
 export const wantsOnlyOpen = ({ status, held }: Pick<StoryFilter, keyof State>): boolean =>
   held === true || (status !== undefined && !isClosed({ status }));

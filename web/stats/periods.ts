@@ -14,6 +14,8 @@ export interface Period {
 export const defaultPeriod: Period = { name: '30', label: 'Last 30 days', days: 30, by: 'day' };
 
 export const periods: Period[] = [
+  { name: '1', label: 'Today', days: 1, by: 'day' },
+  { name: '3', label: 'Last 3 days', days: 3, by: 'day' },
   { name: '7', label: 'Last 7 days', days: 7, by: 'day' },
   defaultPeriod,
   { name: '90', label: 'Last 90 days', days: 90, by: 'week' },
