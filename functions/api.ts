@@ -1,6 +1,6 @@
 import { handle, type LambdaEvent } from '@hono/aws-lambda';
 import { openContext } from '../shared/engine/context.ts';
-import { createEngine } from '../shared/engine/engine.ts';
+import { engineOn } from '../shared/engine/engine.ts';
 import { createApp } from '../shared/server/app.ts';
 import { addDoctorRoute } from '../shared/server/doctor-route.ts';
 import { standbys } from './aws/ecs/warm-start.ts';
@@ -12,9 +12,8 @@ import { awsPorts } from './aws/ports.ts';
 import { fitLargeResponses } from './aws/s3/large-responses.ts';
 import { checkUp } from './doctor/check-up.ts';
 
-const engine = createEngine({ ...awsPorts, standbys });
-
-const context = openContext(awsPorts);
+const context = openContext({ ...awsPorts, standbys });
+const engine = engineOn(context);
 
 const onError = (error: unknown) => logger.error('A request failed.', { error });
 

@@ -16,7 +16,7 @@ import { taskDetail } from '../story/views/task-view.ts';
 import { timeline } from '../story/views/timeline.ts';
 import { receiptMarkdown } from '../text/receipt-markdown.ts';
 import { advance, handleWakeUps } from './advance.ts';
-import { openContext } from './context.ts';
+import { type Context, openContext } from './context.ts';
 import { serveChanges, servePatch } from './diff/serve-changes.ts';
 import { dispatch } from './dispatch.ts';
 import type { Journal } from './journal.ts';
@@ -41,11 +41,13 @@ import { submit, submitAll } from './submit.ts';
 import { sweep } from './sweep.ts';
 import { withWarmStarts } from './warm-start/with-warm-starts.ts';
 
-export type Engine = ReturnType<typeof createEngine>;
+export type Engine = ReturnType<typeof engineOn>;
 
 /** Builds the engine on a host's ports. A story's `name` is its id, its key, or the id of one of its tasks. */
-export function createEngine(ports: Ports) {
-  const context = openContext(ports);
+export const createEngine = (ports: Ports) => engineOn(openContext(ports));
+
+/** For a host that also uses the context itself, so that both have the same cache of stories. */
+export function engineOn(context: Context) {
   const readBranches = recentBranchesOf(context);
   const read: Journal['read'] = (name, present) =>
     withResolvedStoryId(name, (storyId) => context.journal.read(storyId, present));
@@ -57,14 +59,14 @@ export function createEngine(ports: Ports) {
     plans: createPlans(context),
     as: (person: string, keys?: string[]) => actAs(context, person, keys),
     list: (filter: StoryFilter) => listStories(context, filter, readBranches),
-    search: (query: SearchQuery) => searchStories(ports.store, query),
-    labels: (query: LabelsQuery) => listLabels(ports.store, query),
+    search: (query: SearchQuery) => searchStories(context.store, query),
+    labels: (query: LabelsQuery) => listLabels(context.store, query),
     landing: () => landingOverview(context, readBranches),
-    lessons: (query: LessonsQuery) => lessonsOf(ports.store, query),
-    stats: (query: StatsQuery) => statsOf(ports.store, query),
+    lessons: (query: LessonsQuery) => lessonsOf(context.store, query),
+    stats: (query: StatsQuery) => statsOf(context.store, query),
     /** Reads the story's repository, so that its views say whether it is behind, or was merged by hand. */
     refresh: (name: string) => withResolvedStoryId(name, (storyId) => refreshLinked(context, storyId, readBranches)),
-    story: (name: string) => read(name, (story) => storyView(story, ports.now())),
+    story: (name: string) => read(name, (story) => storyView(story, context.now())),
     events: (name: string, after: number) => read(name, (_, { entries }) => timeline(entries, after)),
     receipt: (name: string) => read(name, receiptOf),
     receiptMarkdown: (name: string) => read(name, (story) => receiptMarkdown(receiptOf(story))),
@@ -81,7 +83,7 @@ export function createEngine(ports: Ports) {
 
     // For hosts.
     /** As `list`, without reading any repository. */
-    listStored: (filter: StoryFilter) => ports.store.list(filter),
+    listStored: (filter: StoryFilter) => context.store.list(filter),
     /** Records what the git host's own API shows of a story's target. */
     recordTarget: (storyId: string, seen: TargetSeen) =>
       context.journal.write(storyId, (story) => recordTarget(story, seen)),

@@ -7,9 +7,10 @@ import { checkOnRunners } from './runners.ts';
 import { releaseHeldDeliveries } from './upgrade.ts';
 
 /** Fires timers, ends dead or overdue runs, and does whatever a lost wake-up left undone. */
-export async function sweep(context: Context): Promise<void> {
+export async function sweep(context: Context, onSlotsCounted?: (inUse: number) => void): Promise<void> {
   const { store, now } = context;
   const [due, { runs }] = await Promise.all([store.due(now()), store.capacity()]);
+  onSlotsCounted?.(runs.length);
   const stories = new Set([...due, ...runs.map(storyIdOf)]);
 
   await runStages(

@@ -22,7 +22,7 @@ export async function slotItemsFor({ take, release, cap }: StoryWrite['slots']) 
   if (!release.every((run) => rows.flatMap(runsIn).includes(run)))
     rows = await delay(transactionSettlesMs).then(readSlotRows);
 
-  const free = freeSlots(rows, cap);
+  const free = take.length > 0 ? freeSlots(rows, cap) : [];
   if (free.length < take.length) return undefined;
   // Writers that read the same rows would all choose the first free slot.
   const chooseSlot = () => free.splice(randomInt(free.length), 1).join();
