@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { renderLessonList } from '../../cli/terminal/lessons.ts';
 import { newMachine, onTerminal, preload, scripted } from './machine.ts';
 
 const proposals = [
@@ -39,4 +40,12 @@ test('lessons that the config lacks are listed, and are chosen by id, on a termi
     applied: [{ lesson: 'docs/**' }, { lesson: 'echo ready' }],
     lessons: [{ setting: 'env', obstacle: expect.any(String) }],
   });
+});
+
+test('a list that leaves out older stories says so, even if it is empty', () => {
+  const lesson = { id: 'a', setting: 'defaults.checks', lesson: 'make', evidence: 'One.', storyId: 'b', stories: 1 };
+  for (const lessons of [[], [lesson]]) {
+    const list = { lessons, more: false, pendingRetros: [], countedSince: '2027-01-06T09:30:08.640Z' };
+    expect(renderLessonList(list, {})).toContain('submitted since 2027-01-06 09:30 UTC');
+  }
 });
