@@ -72,7 +72,7 @@ export async function testCommit(
     ],
     checks: judged.map(({ result }) => (rewrittenWork.length > 0 ? withCheckNote(result, note) : result)),
   };
-  const confirmed = await confirmWithRewritesKept(context, repo, { commit, base }, gateSpec, results, gate);
+  const confirmed = await confirmWithRewritesKept(context, repo, { commit, base, changed }, gateSpec, results, gate);
   return confirmWithoutAdditions(context, repo, { commit, base }, gateSpec, confirmed);
 }
 

@@ -64,12 +64,12 @@ test('writing the same bytes, or line ends that git does not count, is no fault 
 
 test('a rewrite that also happens on the base is excused and undone, after one run there', async () => {
   const story = await stage('echo old | tee f > g');
-  const checks = ['touch built', 'test -e built && test -e installed && echo new > f', 'echo new > g', 'cat f g'];
+  const checks = ['touch built', 'test -e built && test -e installed && echo new > f', 'echo new > g', 'grep old f g'];
   const setup = 'touch installed; git rev-parse HEAD >> "$ROOT/setups"';
   const built = await story.build('echo > b', { setup, checks });
   expect(built.faults).toEqual([]);
   expect(built.gate.checks[1].notes[0]).toContain('It rewrote f, as it does on the base');
-  expect(built.gate.checks[3].output).toBe('old\nold\n');
+  expect(built.gate.checks[3].notes[0]).toMatch(/^It passes on the committed files.*that way on the base too\.$/);
   const { base, commit } = built.work;
   expect(readFileSync(`${story.root}/setups`, 'utf8')).toBe(`${base}\n${commit}\n`);
   expect(built.log.match(/Testing whether it does so on the base/g)).toHaveLength(1);
@@ -105,7 +105,7 @@ test('a file in a submodule is watched like any other', async () => {
 
 test('in a large repository, the next run gets the commit whatever the checks did to the checkout', async () => {
   const story = await stage('mkdir many; (cd many; touch $(seq 900)); echo one > f');
-  const checks = ['grep one f && cp -p f ~/f && echo eno > f && touch -r ~/f f'];
+  const checks = ['grep one f && cp -p f ~/f && echo eno > f && touch -r ~/f f', 'grep one f'];
   for (const name of ['a', 'b']) expect((await story.build(`echo > ${name}`, { checks })).faults).toEqual([]);
 });
 
@@ -214,17 +214,23 @@ test.each([
 test.each([
   ['setup', { setup: 'cp schema gen', checks: ['grep -q email gen'] }],
   ['a check', { checks: [generate, 'test -e feature && ! grep -q broken gen'] }],
-])('a check that fails once %s has rewritten a file is not excused by failing on the base', async (_, options) => {
-  const story = await stage('echo name | tee schema > gen');
-  const work = 'setup' in options ? 'echo email >> gen' : 'echo broken > schema; echo > feature';
-  const { gate } = await story.build(work, options);
-  expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten gen.') }]);
-});
+])(
+  'a check that fails once %s has rewritten a file is not excused by failing on the base for want of the work',
+  async (_, options) => {
+    const story = await stage('echo name | tee schema > gen');
+    const work = 'setup' in options ? 'echo email >> gen' : 'echo broken > schema; echo > feature';
+    const { gate } = await story.build(work, options);
+    expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten gen.') }]);
+  },
+);
 
-test('a lock file that is out of date on the base too must pass as setup rewrites it', async () => {
-  const story = await stage('echo 2 > package.json; echo 1 > yarn.lock');
-  const options = { setup: 'cp package.json yarn.lock', checks: ['git diff --exit-code'] };
-  expect((await story.build('echo > b', options)).faults).toEqual(['check']);
+test.each([
+  ['the work changed', 'echo new > f', 'grep new f'],
+  ['the work left alone', 'echo > b', 'grep old f'],
+])('where setup always overwrites a file that %s, the committed file is what counts', async (_, work, check) => {
+  const story = await stage('echo old > f');
+  const { gate } = await story.build(work, { setup: 'echo local > f', checks: [check] });
+  expect([gate.faults, gate.checks[0].notes.at(-1)]).toEqual([[], expect.stringContaining('on the base too')]);
 });
 
 test('a lock file that setup rewrites must pass as it is rewritten, if the work changed its manifest', async () => {

@@ -3,27 +3,32 @@ import type { Gate, GateFault } from '../../../shared/schemas/runner/work.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import { listPaths } from '../../git/paths.ts';
 import type { TrustedRepo } from '../../git/trusted-repo.ts';
+import { isLockFile, lockFilesOf } from '../../workspace/lock-files.ts';
 import type { Candidate } from '../candidate.ts';
 import { type CommitCheckResults, runSetupAndChecks } from '../checks.ts';
+import { withCheckNote } from '../outcomes.ts';
+import { runOnBase } from '../run-on-base.ts';
+import { leftAloneOnBase } from './stale-files.ts';
 
 /**
  * The gate undoes each rewrite, so a later check tests the committed file, where in a clone it tests the generated one.
- * Checks that passed after such an undoing therefore run once more with the rewrites kept. A failure there is a
- * fault whatever the base does, since the check may fail on the base for want of the very work that it tests.
+ * Checks that passed after such an undoing therefore run once more with the rewrites kept, and must pass again.
  */
 export async function confirmWithRewritesKept(
   context: RunContext,
   repo: TrustedRepo,
-  { commit, base }: Pick<Candidate, 'commit' | 'base'>,
+  { commit, base, changed }: Pick<Candidate, 'commit' | 'base'> & { changed: Set<string> },
   { setup, services, checks }: GateSpec,
-  { rewrittenBySetup, hasSetupStaged, runs }: CommitCheckResults,
+  results: CommitCheckResults,
   gate: Gate,
 ): Promise<Gate> {
   if (gate.faults.length > 0 || checks.length === 0) return gate;
+  // Many installs rewrite their lock file each time. That counts only if the work may have left the file out of date.
+  const ofWork = new Set([...changed].flatMap((path) => [path, ...lockFilesOf(path)]));
+  const otherLockFiles = results.rewrittenBySetup.filter((path) => isLockFile(path) && !ofWork.has(path));
   const undone = new Set([
-    ...rewrittenBySetup,
-    ...(hasSetupStaged ? ['.git/index'] : []),
-    ...runs.slice(0, -1).flatMap(({ rewritten, hasStaged }) => (hasStaged ? [...rewritten, '.git/index'] : rewritten)),
+    ...undoneBefore(results, checks.length - 1).filter((path) => !otherLockFiles.includes(path)),
+    ...(await leftAloneOnBase(context, repo, { base, setup }, otherLockFiles)),
   ]);
   if (undone.size === 0) return gate;
 
@@ -33,13 +38,53 @@ export async function confirmWithRewritesKept(
   const kept = await runSetupAndChecks(context, repo, options, checks);
   const stopped = kept.setupFault ?? kept.serviceFault;
   const faults: GateFault[] = stopped ? [{ kind: 'setup', message: stopped }] : [];
+  const excused = await failuresLikeOnBase(context, repo, { base, changed, setup, services, checks }, results, kept);
   const cause = `It passes on the committed files, but fails once setup and the earlier checks have rewritten ${files}.`;
-  const results = gate.checks.map((first, index) => {
+  const confirmed = gate.checks.map((first, index) => {
     const again = kept.runs[index];
     if (!again?.fault) return first;
+    if (excused[index]) return withCheckNote(first, `${cause} It fails that way on the base too.`);
     const advice = 'To see that, run setup and then the checks in order. Fix what those files are made from.';
     faults.push({ kind: 'check', message: `The check ${again.fault}: ${first.run}\n${cause} ${advice}` });
     return { ...again.result, notes: [cause] };
   });
-  return { ...gate, faults, checks: results };
+  return { ...gate, faults, checks: confirmed };
+}
+
+/** The files whose rewrites were undone before the check with this index ran. */
+const undoneBefore = ({ rewrittenBySetup, hasSetupStaged, runs }: CommitCheckResults, index: number): string[] => [
+  ...rewrittenBySetup,
+  ...(hasSetupStaged ? ['.git/index'] : []),
+  ...runs.slice(0, index).flatMap(({ rewritten, hasStaged }) => (hasStaged ? [...rewritten, '.git/index'] : rewritten)),
+];
+
+/**
+ * For each check, whether the base has the same rewrites and fails it with them. A story's check fails on the base
+ * in any case, so it is excused only for files that the work itself wrote. Lock files are not compared, as many installs
+ * rewrite them.
+ */
+async function failuresLikeOnBase(
+  context: RunContext,
+  repo: TrustedRepo,
+  {
+    checks,
+    changed,
+    ...options
+  }: Pick<GateSpec, 'setup' | 'services' | 'checks'> & { base: string; changed: Set<string> },
+  undone: CommitCheckResults,
+  kept: CommitCheckResults,
+): Promise<boolean[]> {
+  const upToLastFailure = checks.slice(0, kept.runs.findLastIndex(({ fault }) => fault) + 1);
+  if (upToLastFailure.length === 0) return [];
+  const onBase = (purpose: string, keepsRewrites: boolean) =>
+    runOnBase(context, repo, { ...options, purpose, checks: upToLastFailure, keepsRewrites });
+  const { runs } = await onBase('Testing whether the checks pass that way', true);
+  if (!runs.some(({ fault }) => fault)) return [];
+  const undoneOnBase = await onBase('Testing whether the same files are rewritten', false);
+  return runs.map(({ fault }, index) => {
+    const there = new Set(undoneBefore(undoneOnBase, index));
+    const failsInAnyCase = Boolean(undoneOnBase.runs[index]?.fault);
+    const isExcused = (path: string) => isLockFile(path) || (there.has(path) && (!failsInAnyCase || changed.has(path)));
+    return Boolean(fault) && undoneBefore(undone, index).every(isExcused);
+  });
 }

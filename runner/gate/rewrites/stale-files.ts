@@ -23,7 +23,7 @@ export async function staleFileFaults(
 }
 
 /** Of the files that setup rewrote on the work, those that it does not rewrite on the base. */
-async function leftAloneOnBase(
+export async function leftAloneOnBase(
   context: RunContext,
   repo: TrustedRepo,
   { base, setup }: { base: string; setup?: string },
