@@ -7,6 +7,7 @@ import type { Flags } from '../flags.ts';
 import { reportOutcome, runAllUntilIdle, runUntilIdle } from '../follow/run-until-idle.ts';
 import { assertSandboxInstalled } from '../machine/sandbox.ts';
 import { hostSetupFor } from '../submission/story-config.ts';
+import { checkConfigApplies } from '../submission/unapplied-config.ts';
 import { formatStatus } from '../terminal/format.ts';
 import { renderNextSteps } from '../terminal/next-steps.ts';
 import { paint, paragraphs, printResult, printStderr } from '../terminal/output.ts';
@@ -70,7 +71,11 @@ async function requestLandings(names: string[], request: Landing, flags: Flags) 
 async function connectToRun(name: string, flags: Flags, options?: Partial<LocalHostSetup>): Promise<Connection> {
   const hostSetup = await hostSetupFor(name, flags);
   if (hostSetup?.isSandboxed) assertSandboxInstalled();
-  return connect(flags, hostSetup && { ...hostSetup, ...options });
+  await using opening = new AsyncDisposableStack();
+  const connection = opening.use(await connect(flags, hostSetup && { ...hostSetup, ...options }));
+  if (flags.config) checkConfigApplies(await connection.client.story(name, { refresh: false }), hostSetup, flags);
+  opening.move();
+  return connection;
 }
 
 const renderLanding = (story: StoryView, flags: Flags): string =>

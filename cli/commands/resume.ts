@@ -4,7 +4,7 @@ import type { Flags } from '../flags.ts';
 import { reportOutcome, runUntilIdle } from '../follow/run-until-idle.ts';
 import { assertSandboxInstalled } from '../machine/sandbox.ts';
 import { hostSetupFor } from '../submission/story-config.ts';
-import { warnOfUnappliedConfig } from '../submission/unapplied-config.ts';
+import { checkConfigApplies } from '../submission/unapplied-config.ts';
 import { printStderr } from '../terminal/output.ts';
 
 export const resume = (name: string, flags: Flags): Promise<void> =>
@@ -24,7 +24,7 @@ export async function resumeAndThen(
   if (story.active && hostSetup?.isSandboxed) assertSandboxInstalled();
   if (story.active && hostSetup && flags.sandbox && !hostSetup.isSandboxed)
     printStderr('Note: this story was submitted with --no-sandbox, so it runs without the sandbox.');
-  if (story.active && story.status !== 'DONE' && hostSetup) warnOfUnappliedConfig(story, hostSetup.config, flags);
+  if (story.active) checkConfigApplies(story, hostSetup, flags);
   await connection.reconfigure(story.id);
   await next(connection, story);
 }

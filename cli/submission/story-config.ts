@@ -19,12 +19,18 @@ export async function submissionOf(client: Client, story: string) {
   return { submitted: first?.file as StoryFile, repositoryCriteria: criteria };
 }
 
+export interface StoryHostSetup extends LocalHostSetup {
+  isSandboxed: boolean;
+  /** Such a story's own checks replaced those of its config. */
+  isOfFormat1: boolean;
+}
+
 /** The host options for an existing story: its own config, read again, unless flags name another config or agent. */
 export async function hostSetupFor(
   story: string,
   flags: Flags,
   whenBroken?: (error: unknown) => undefined,
-): Promise<(LocalHostSetup & { isSandboxed: boolean }) | undefined> {
+): Promise<StoryHostSetup | undefined> {
   if (flags.url) return undefined;
   const stored = await storedConfigurationOf(story, flags);
   const load = async () => {
@@ -36,6 +42,7 @@ export async function hostSetupFor(
   return {
     config,
     isSandboxed: flags.sandbox && stored.allowances?.isSandboxed !== false,
+    isOfFormat1: !stored.allowances,
     reconfigurationOf: async () => ({
       allowances: chosen && refreshedAllowances(stored, chosen),
       agents: changesAgent ? chooseAgent(config, flags) : undefined,
@@ -59,7 +66,7 @@ const loadStoryConfig = (stored: StoredConfiguration, { config }: Flags) =>
   config ? readConfig({ file: config }) : findStoryConfig(stored);
 
 /** A decision starts no agent, so a broken config is only a warning, unless --config names it. */
-export function hostSetupForDecision(story: string, flags: Flags): Promise<LocalHostSetup | undefined> {
+export function hostSetupForDecision(story: string, flags: Flags): Promise<StoryHostSetup | undefined> {
   return hostSetupFor(story, flags, (error) => {
     if (flags.config || !(error instanceof Refusal)) throw error;
     printStderr(`warning: continuing without the config, so a notification may be late. ${error.message}`);
