@@ -13,7 +13,7 @@ import { fetchTip } from './fetch.ts';
 import { listPaths } from './paths.ts';
 import type { TrustedRepo } from './trusted-repo.ts';
 
-const maxConflictsTracked = 100;
+export const maxConflictsTracked = 100;
 const maxLinesTracked = 10;
 const maxMessages = 10;
 const maxMessageLength = 1000;
@@ -71,7 +71,7 @@ async function messagesOf(repo: Repository, { base }: WorkOnTarget, tip: string,
 }
 
 /** An empty string if the path does not exist. */
-const objectAt = (repo: Repository, tree: string, path: string) =>
+export const objectAt = (repo: Repository, tree: string, path: string) =>
   git(repo, ['rev-parse', '--quiet', '--verify', `${tree}:${path}`], { allowsExitCode1: true });
 
 const conflictHunk = /^<{7} [0-9a-f]{40}.*\r?\n([\s\S]*?)^={7}\r?\n([\s\S]*?)^>{7} [0-9a-f]{40}.*\r?\n/gm;

@@ -10,6 +10,7 @@ import { fetchInputs } from '../git/bundle.ts';
 import { treeOf } from '../git/commit.ts';
 import { commitOfMerge, droppedSides } from '../git/merge-target.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
+import { unresolvedIn } from '../git/unmarked-conflicts.ts';
 import { uploadWork } from './upload-work.ts';
 
 type GateRunSpec = Extract<RunSpec, { kind: 'gate' }>;
@@ -45,10 +46,13 @@ async function gateOf(
   recordFollowed(run, gate, gateSpec);
   const result = await runGate(run, repo, { commit, base, leftOut, adopted, ...since }, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
+  const unmarked = [...(gate.unmarkedConflicts ?? []), ...(work.unmarkedConflicts ?? [])];
+  const unresolvedPaths = await unresolvedIn(repo, commit, unmarked);
   return {
     ...result,
     faults: [...faults, ...result.faults],
     ...(dropped.length > 0 && { droppedSides: dropped }),
+    ...(unresolvedPaths.length > 0 && { unresolvedPaths }),
     ...review,
   };
 }

@@ -21,6 +21,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
   return [
     ...approved.flatMap((each) => waiversOfDecision(story, each)),
     ...approved.flatMap((each) => waiversOfConflicts(story, each)),
+    ...[attempt, ...included].flatMap(waiversOfUnresolvedPaths),
     ...subtasks.filter(({ cancelled }) => cancelled).map(waiverOfCancellation),
     ...loweredTerms(story, termsOf(story, attempt), exemptions, attempt.gate?.ranWith).map((waiver) => ({
       ...waiverAttemptFields(attempt),
@@ -65,6 +66,13 @@ function waiversOfConflicts({ source: { baseBranch } }: Story, attempt: Attempt)
   return (attempt.gate?.droppedSides ?? []).map(({ path, side }) => {
     const dropped = side === 'story' ? "the story's change" : `the change on ${baseBranch ?? 'the target'}`;
     const message = `Attempt ${attempt.number} resolved the conflict in ${path} by dropping ${dropped}.`;
+    return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
+  });
+}
+
+function waiversOfUnresolvedPaths(attempt: Attempt): Waiver[] {
+  return (attempt.gate?.unresolvedPaths ?? []).map((path) => {
+    const message = `The work that this task builds on conflicted in ${path}. The file is as git left it, so one side's change is missing.`;
     return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
   });
 }

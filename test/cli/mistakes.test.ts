@@ -44,11 +44,15 @@ test('a protection that matches no file gets a warning', async () => {
   ]);
 });
 
-test('resume warns of a check that the story lacks, and accept of a commit that is not verified', async () => {
+test('a config with a check that the story lacks is refused if it is named, and accept warns of a commit that is not verified', async () => {
   const machine = newMachine();
   const { id } = await machine.json(['submit', machine.story(), ...scripted]);
   const config = machine.write('../strict.yaml', 'defaults: { checks: [lint] }');
-  expect((await machine.tribunal(['resume', id, '--config', config])).stderr).toContain('the config asks for "lint"');
+  const refused = { exitCode: 2, stderr: expect.stringContaining('config asks for "lint"') };
+  expect(await machine.tribunal(['resume', id, '--config', config])).toMatchObject(refused);
+  machine.write('tribunal.yaml', 'defaults: { checks: [lint] }');
+  expect(await machine.tribunal(['resume', id])).toMatchObject({ ...refused, exitCode: 0 });
+  expect(await machine.tribunal(['land', id, '--config', config])).toMatchObject(refused);
 
   machine.git('checkout', (await machine.json(['show', id])).delivery.branch);
   machine.commit({ late: 'By hand.' });
@@ -66,4 +70,18 @@ test('the commands that a hold suggests act on that hold alone, and not once it 
   expect((await machine.json(['show', 'b'])).holds).toMatchObject([{ kind: 'after' }]);
   for (const command of ['retry', 'cancel'])
     expect((await machine.type(suggestion(stdout, command))).stderr).toContain('has none now');
+});
+
+test('a conflict in a binary file that the parent leaves alone is a waiver, also after a fix attempt', async () => {
+  const machine = newMachine();
+  const script = {
+    'builder x 1': { write: { image: '\0x' } },
+    'builder y 1': { write: { image: '\0y' } },
+    'arbiter work 1': { reject: 'Once more.' },
+  };
+  const tasks = ['x', 'y'].map((name) => ({ name, instructions: name }));
+  const { waivers } = await machine.json(['run', machine.story(script, { tasks }), ...scripted]);
+  expect(waivers).toMatchObject([
+    { kind: 'conflict', taskId: expect.stringMatching(/-0-2$/), message: expect.stringContaining('in image') },
+  ]);
 });

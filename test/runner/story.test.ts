@@ -139,5 +139,6 @@ test('conflicts that have no markers are listed too, and a rename merges with an
   const inputs = (await Promise.all(sides.map((side) => story.build(side)))).map(({ input }) => input);
   const parent = await story.build(`${printJob}; grep -qx 21 new`, { inputs });
   expect(parent.log).toContain('"conflicts":["binary","deleted"]');
-  expect(parent.faults).toEqual([]);
+  expect([parent.faults, parent.gate.unresolvedPaths]).toEqual([[], ['binary', 'deleted']]);
+  expect((await story.build('printf "\\0ab" > binary; rm deleted', { inputs })).gate.unresolvedPaths).toBeUndefined();
 });

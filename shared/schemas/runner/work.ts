@@ -58,6 +58,10 @@ export type TargetMerge = z.infer<typeof TargetMerge>;
 export const DroppedSide = z.object({ path: z.string(), side: z.enum(['story', 'target']) });
 export type DroppedSide = z.infer<typeof DroppedSide>;
 
+/** A conflict that git cannot mark, as in a binary or deleted file. `object` is the side that git left, or empty. */
+export const UnmarkedConflict = z.object({ path: z.string(), object: z.string() });
+export type UnmarkedConflict = z.infer<typeof UnmarkedConflict>;
+
 /** The commit that a builder's run left. */
 export const Work = z.object({
   commit: Commit,
@@ -70,6 +74,8 @@ export const Work = z.object({
   isMerge: z.boolean().optional(),
   /** Set on the commit that an update made. */
   merge: TargetMerge.optional(),
+  /** Those that the builder started with. */
+  unmarkedConflicts: z.array(UnmarkedConflict).optional(),
   /** One fault for each thing that the builder made and the commit cannot hold. Every gate on the commit reports them. */
   leftOut: z.array(GateFault).optional(),
   /** Of the bundle that holds `commit`. None if there is nothing between the story's pinned base and `commit`. */
@@ -138,6 +144,7 @@ export const Gate = z.object({
   faults: z.array(GateFault),
   checks: z.array(CheckResult),
   droppedSides: z.array(DroppedSide).optional().describe('Conflicts with the target that one side won whole.'),
+  unresolvedPaths: z.array(z.string()).optional().describe('Conflicts with no markers that are as git left them.'),
   laterCriteria: z.array(z.string()).optional().describe('What the committed config has gained since the story began.'),
   laterEvaluators: z.array(z.string()).optional().describe('The same, for the panel.'),
   proofs: z.array(ProofResult).optional(),

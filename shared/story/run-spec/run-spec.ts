@@ -57,6 +57,7 @@ function buildSpec(story: Story, run: Run, attempt: Attempt): RunSpec {
   const gate = {
     ...gateOf(story, attempt),
     ...targetFieldsOfGate(story, attempt),
+    unmarkedConflicts: attempt.position.unmarkedConflicts,
     ...knownOnBase(story, attempt),
     ...(story.snapshot && { snapshot: snapshotInputs(story) }),
     ...(isConfigCleared(story, attempt) && { isConfigCleared: true }),
