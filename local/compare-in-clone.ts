@@ -53,7 +53,8 @@ export async function compareInClone(
   try {
     const branchChanges = branchTip ? await changesOnBranch(repository, work.commit, branchTip) : undefined;
     const pathsByTarget = () => askOnce([path, work.base, tip], () => changedPaths(repository, work.base, tip));
-    return { ...(await compareWithTarget(repository, work, tip, pathsByTarget)), branchChanges };
+    const onBranch = { ...work, ...branchChanges };
+    return { ...(await compareWithTarget(repository, onBranch, tip, pathsByTarget)), branchChanges };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

@@ -22,7 +22,7 @@ export async function land(run: JobContext, repo: TrustedRepo, runSpec: LandSpec
   const branchTip = await fetchTip(repo, repo.remote, branch);
   const branchChanges = branchTip ? await changesOnBranch(repo, work.commit, branchTip) : undefined;
   const readTarget = async (): Promise<TargetSeen> => ({
-    ...(await compareWithTarget(repo, work, await fetchTarget(repo, target))),
+    ...(await compareWithTarget(repo, { ...work, ...branchChanges }, await fetchTarget(repo, target))),
     branchTip,
     branchChanges,
   });

@@ -20,9 +20,10 @@ export async function compareWithTarget(
   if (tip === base) return upToDate;
   const common = await unlessGitFails(git(repository, ['merge-base', tip, commit]));
   if (common === commit) {
-    const merged = await mergedAt(repository, commit, await firstDescendant(repository, commit, tip));
+    const first = await firstDescendant(repository, commit, tip);
+    const merged = await mergedAt(repository, work, first, tip);
     // A later story that went on without this one brings its commit into the history, and none of its changes.
-    if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, merged.commit))) return { ...upToDate, merged };
+    if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, first))) return { ...upToDate, merged };
   }
   if (common === tip && (await containsCommit(repository, tip, base))) return upToDate;
 
@@ -35,7 +36,7 @@ export async function compareWithTarget(
   if (merge.conflicts.length > 0 || !new Set(lacking).isDisjointFrom(new Set(byTarget))) return behind;
   // After a squash, people may have moved or deleted a file that the work added.
   const copy = (await firstCopy(repository, work, tip)) ?? (lacking.length === 0 && tip);
-  return copy ? { ...upToDate, merged: await mergedAt(repository, commit, copy) } : behind;
+  return copy ? { ...upToDate, merged: await mergedAt(repository, work, copy, tip) } : behind;
 }
 
 /** Undefined if the branch holds nothing that the commit lacks. */
@@ -58,10 +59,30 @@ async function lacksAllOf(repository: Repository, { base, commit }: WorkOnTarget
   return addsNothing(repository, await mergeTrees(repository, commit, base, other), other);
 }
 
-const mergedAt = async (repository: Repository, verified: string, commit: string): Promise<Merged> => ({
-  commit,
-  isVerifiedTree: (await changedPaths(repository, verified, commit)).length === 0,
-});
+/** `first` is the target's first commit that holds the work. */
+async function mergedAt(repository: Repository, work: WorkOnTarget, first: string, tip: string): Promise<Merged> {
+  const commit = (await lastAddedCommit(repository, work, first, tip)) ?? first;
+  return { commit, isVerifiedTree: (await changedPaths(repository, work.commit, commit)).length === 0 };
+}
+
+/** A fast-forward or a rebase puts what people added to the branch after the work, so that merge ends with their commits. */
+async function lastAddedCommit(repository: Repository, work: WorkOnTarget, first: string, tip: string) {
+  const { commit, addedCommits = [] } = work;
+  if (addedCommits.length === 0) return undefined;
+  const isMergeCommit = first !== commit && (await containsCommit(repository, first, commit));
+  for (const added of isMergeCommit ? [] : addedCommits) {
+    if (await containsCommit(repository, tip, added))
+      return (await containsCommit(repository, added, first)) ? firstDescendant(repository, added, tip) : undefined;
+    // Git may have removed the commits of a deleted branch.
+    if (!(await containsCommit(repository, added, work.base))) continue;
+    const holdsAdded = async (other: string) =>
+      addsNothing(repository, await mergeTrees(repository, commit, added, other), other);
+    if (await holdsAdded(first)) return undefined;
+    for (const other of await commitsTouching(repository, first, tip, await changedPaths(repository, commit, added)))
+      if (await holdsAdded(other)) return other;
+  }
+  return undefined;
+}
 
 /** The commit itself after a fast-forward, or else the merge that brought it into the target. */
 async function firstDescendant(repository: Repository, commit: string, tip: string): Promise<string> {

@@ -163,6 +163,42 @@ test('a story that was merged by hand is done, and its receipt says what was not
   expect((await machine.tribunal(['accept', id, '--commit', delivery.commit])).exitCode).toBe(0);
 });
 
+test.each([
+  ['a fast-forward', (branch: string) => ['merge', branch], false],
+  ['a rebase', (branch: string) => ['cherry-pick', '-x', `main..${branch}`], false],
+  ['a merge of a branch, since deleted,', (branch: string) => ['merge', branch], true],
+])('%s that brings an added commit to the target is a waiver', async (_, merge, isDeleted) => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': '' } });
+  machine.git('switch', delivery.branch);
+  machine.commit({ 'added.txt': '' });
+  machine.git('switch', 'main');
+  if (isDeleted) await machine.json(['show', id]);
+  machine.git(...merge(delivery.branch));
+  const commit = machine.git('rev-parse', 'main');
+  if (isDeleted) machine.git('branch', '-D', delivery.branch);
+  machine.commit({ 'later.txt': '' });
+
+  expect(await machine.json(['receipt', id])).toMatchObject({
+    headline: { text: 'Approved with 1 waiver' },
+    landed: { commit, isVerifiedTree: false },
+  });
+});
+
+test('a merge of the verified commit alone is no waiver, whatever its branch and the target gain', async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': '' } });
+  machine.git('merge', delivery.branch);
+  machine.commit({ 'later.txt': '' });
+  machine.git('switch', delivery.branch);
+  machine.commit({ 'added.txt': '' });
+
+  expect(await machine.json(['receipt', id])).toMatchObject({
+    headline: { text: 'Verified' },
+    landed: { commit: delivery.commit },
+  });
+});
+
 test('review rejects a branch that breaks its target, or conflicts with it', async () => {
   const machine = newMachine();
   machine.git('switch', '-c', 'work');

@@ -3,7 +3,7 @@ import { Commit } from './work.ts';
 
 /** Where a story's work reached its target. */
 export const Merged = z.object({
-  commit: Commit.describe("The target's first commit that holds the work."),
+  commit: Commit.describe("The target's first commit that holds the work, and what people added to its branch."),
   isVerifiedTree: z.boolean().describe('Whether that commit has exactly the files that passed the gate.'),
 });
 export type Merged = z.infer<typeof Merged>;
@@ -39,4 +39,6 @@ export interface Change {
 export interface WorkOnTarget extends Change {
   /** The story's deliveries, oldest first. The target may hold some of their work. */
   deliveries: Change[];
+  /** What people were last seen to have added to the delivered branch, newest first. */
+  addedCommits?: string[];
 }

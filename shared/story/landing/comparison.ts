@@ -26,7 +26,7 @@ export function comparisonFor(story: Story, pendingWork: PendingWork): Compariso
   const mayHavePushed = lastLandingRun(story)?.end?.failure && story.openRuns.size === 0;
   if (status !== 'DONE' && !mayHavePushed && isActive(pendingWork)) return undefined;
   const branch = story.delivered?.attempt === attempt ? story.branch : undefined;
-  const work = workOnTarget(attempt);
+  const work = workOnTarget(story, attempt);
   const last = targetSeen?.commit === work.commit ? targetSeen : undefined;
   return { repository: source.repository, status, target, branch, work, last };
 }

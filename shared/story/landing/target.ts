@@ -19,9 +19,10 @@ export const deliveriesOf = (attempt: Attempt): Change[] =>
     wasDelivered && work ? { commit: work.commit, base: work.base } : [],
   );
 
-export function workOnTarget(attempt: Attempt): WorkOnTarget {
+export function workOnTarget({ targetSeen }: Story, attempt: Attempt): WorkOnTarget {
   const { commit, base } = workOf(attempt);
-  return { commit, base, deliveries: deliveriesOf(attempt) };
+  const addedCommits = targetSeen?.commit === commit ? targetSeen.branchChanges?.addedCommits : undefined;
+  return { commit, base, deliveries: deliveriesOf(attempt), ...(addedCommits && { addedCommits }) };
 }
 
 /** The delivered attempt, unless it was sent back, a later one was approved, or a note or an edit asks for more. Merging it finishes the story. */

@@ -11,7 +11,7 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
   const updated = expectDefined(attempt.previous, 'attempt to update');
   const sealed = workOf(updated);
   const target = expectDefined(targetOf(story), 'target');
-  const work = workOnTarget(updated);
+  const work = workOnTarget(story, updated);
   const isDelivered = story.delivered?.attempt === updated;
   const isApproved = updated.decision?.approved;
   // History that people have seen, or made, is only added to. Rejected commits are never published.
@@ -38,7 +38,7 @@ export function landSpec(story: Story, attempt: Attempt): RunSpec {
     kind: 'land',
     stackedBases: stackedBases(story),
     target: expectDefined(targetOf(story), 'target'),
-    work: workOnTarget(attempt),
+    work: workOnTarget(story, attempt),
     input: inputOf(workOf(attempt)),
     branch: story.branch,
     pullRequest: story.delivered?.delivery.pullRequest ?? undefined,
@@ -66,5 +66,7 @@ export function targetFieldsOfGate(story: Story, attempt: Attempt): Partial<Gate
 export function targetToCheck(story: Story, attempt: Attempt) {
   // On the target's tip, the work would lose what it builds on.
   const target = unlandedEarlier(story).length === 0 ? targetOf(story) : undefined;
-  return target && !story.isUpdated && !attempt.wasDelivered ? { target, work: workOnTarget(attempt) } : undefined;
+  return target && !story.isUpdated && !attempt.wasDelivered
+    ? { target, work: workOnTarget(story, attempt) }
+    : undefined;
 }
