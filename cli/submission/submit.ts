@@ -42,7 +42,7 @@ export async function submitAndThen(
   // Several stories are stored all or none, so their keys are also checked beforehand.
   for (const each of others.length > 0 ? drafts : []) {
     const stored = each.key && (await client.story(each.key).catch(ignoreNotFound));
-    if (stored) await assertRepeats(client, each, stored, flags);
+    if (stored) await assertRepeats(client, each, stored, { chosen, flags });
   }
   const submitted =
     rest.length > 0 ? (await client.submitAll([first, ...rest])).stories : [await client.findOrSubmit(first)];
@@ -51,7 +51,7 @@ export async function submitAndThen(
     const given = drafts[index] ?? draft;
     if (isNew) await warnOfUnmatchedGlobs(story, chosen.config.defaults.protect);
     if (!isNew) {
-      await assertRepeats(client, given, story, flags);
+      await assertRepeats(client, given, story, { chosen, flags });
       if (runsAgents && story.active && flags.sandbox && !flags.url) assertSandboxInstalled();
       const edit = nextCommand(flags, 'edit', `${story.id} FILE`);
       printStderr(

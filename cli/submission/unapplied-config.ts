@@ -1,5 +1,6 @@
 import { isClosed } from '../../shared/schemas/api/story-status.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
+import type { Config } from '../../shared/schemas/config/config.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import { resolveCheck } from '../../shared/schemas/story/policy.ts';
 import type { Flags } from '../flags.ts';
@@ -14,13 +15,7 @@ import type { StoryHostSetup } from './story-config.ts';
  */
 export function checkConfigApplies(story: StoryView, hostSetup: StoryHostSetup | undefined, flags: Flags): void {
   if (!hostSetup || story.isPlan || isClosed(story)) return;
-  const { defaults } = hostSetup.config;
-  const known = [...story.repositoryChecks, ...story.ownChecks.map(({ run }) => run), ...story.acceptanceCriteria];
-  const asked = [
-    ...(defaults.checks ?? []).map((check) => resolveCheck(check).run),
-    ...(defaults.acceptanceCriteria ?? []),
-  ];
-  const lacking = asked.filter((item) => !known.includes(item)).map((item) => terminalSafe(JSON.stringify(item)));
+  const lacking = termsLackedBy(story, hostSetup.config).map((item) => terminalSafe(JSON.stringify(item)));
   if (lacking.length === 0) return;
   const edit = nextCommand(flags, 'edit', `${story.id} FILE`);
   const cause = `config asks for ${lacking.join(', ')}, which story ${story.id} was submitted without.`;
@@ -28,4 +23,14 @@ export function checkConfigApplies(story: StoryView, hostSetup: StoryHostSetup |
   printStderr(
     `warning: the ${cause} It gains only the checks that are committed to its target. To add others: ${edit}`,
   );
+}
+
+/** The commands of the config's checks, and its criteria, that the story does not have. */
+export function termsLackedBy(story: StoryView, { defaults }: Config): string[] {
+  const known = [...story.repositoryChecks, ...story.ownChecks.map(({ run }) => run), ...story.acceptanceCriteria];
+  const asked = [
+    ...(defaults.checks ?? []).map((check) => resolveCheck(check).run),
+    ...(defaults.acceptanceCriteria ?? []),
+  ];
+  return asked.filter((item) => !known.includes(item));
 }

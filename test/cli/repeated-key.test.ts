@@ -22,3 +22,23 @@ test('a key is refused with terms that its story lacks, until the story is edite
   for (const fields of [added, {}])
     expect((await machine.tribunal(['submit', file(fields), ...scripted])).stdout.trim()).toBe(id);
 });
+
+test('a key is refused for other existing work, and with a --config whose checks its story lacks', async () => {
+  const machine = newMachine();
+  machine.git('switch', '-c', 'one');
+  machine.commit({ 'one.txt': '' });
+  machine.git('branch', 'two');
+  machine.write('../loose.yaml', 'defaults: { checks: ["true"] }');
+  machine.write('../strict.yaml', 'defaults: { checks: ["false"] }');
+  const submit = (from: string, config: string) =>
+    machine.tribunal([
+      'submit',
+      machine.story({}, { key: 'k', base: 'main', from }),
+      `--config=../${config}.yaml`,
+      ...scripted,
+    ]);
+
+  for (const _ of ['new', 'repeated']) expect((await submit('one', 'loose')).exitCode).toBe(0);
+  expect((await submit('two', 'loose')).stderr).toContain('differs in: from.');
+  expect((await submit('one', 'strict')).stderr).toContain('differs in: the checks or criteria of --config.');
+});
