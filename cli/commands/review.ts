@@ -1,6 +1,7 @@
 import type { StoryView, TaskDetail } from '../../shared/schemas/api/views.ts';
-import { distinctChecks } from '../../shared/schemas/config/config.ts';
+import { type Defaults, distinctChecks } from '../../shared/schemas/config/config.ts';
 import { parse } from '../../shared/schemas/refusal.ts';
+import { defaultEvaluators } from '../../shared/schemas/runner/role-kind.ts';
 import { type CheckEntry, StoryFile, type Subtask } from '../../shared/schemas/story/story-file.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { loadConfigAtBase } from '../files/config.ts';
@@ -37,7 +38,8 @@ export async function review(branch: string | undefined, flags: ReviewFlags): Pr
 /** The story that reviews a branch or, with none, the working tree. */
 export async function reviewSubmission(branch: string | undefined, flags: ReviewFlags): Promise<Submission> {
   const given = flags.story === undefined ? undefined : await readStoryFile(flags.story);
-  const work = await locateWork(branch, { repository: given?.repository, base: flags.base ?? given?.base }, flags);
+  const from = branch ?? (given?.uncommitted ? undefined : given?.from);
+  const work = await locateWork(from, { repository: given?.repository, base: flags.base ?? given?.base }, flags);
   const givenSpec = flags.spec ?? given?.spec;
   const spec = givenSpec ?? work.spec;
   // A fix's commit has the story's name as its subject, so that name describes the work. With none, the spec gives it.
@@ -55,12 +57,15 @@ export async function reviewSubmission(branch: string | undefined, flags: Review
   const ofSubtasks = criteriaOfSubtasks(tasks);
   const own = file.acceptanceCriteria?.length ? file.acceptanceCriteria : [file.spec];
   const criteria = ofSubtasks.length > 0 && { acceptanceCriteria: [...own, ...ofSubtasks] };
+  const chosen = await loadConfigAtBase(work.localBase, flags);
+  const evaluators = widerPanel([file, chosen.config.defaults, chosen.config.personal?.defaults], tasks);
+  const policy = evaluators && { policy: { ...file.policy, evaluators } };
   const draft = parse(
     StoryFile,
-    { ...file, checks, ...criteria, ...work.place, ...(!flags.fix && { autoClose: true }) },
+    { ...file, checks, ...criteria, ...policy, ...work.place, ...(!flags.fix && { autoClose: true }) },
     'The review',
   );
-  return { draft, chosen: await loadConfigAtBase(work.localBase, flags), flags, runsAgents: true };
+  return { draft, chosen, flags, runsAgents: true };
 }
 
 /** The story view, with the whole review of its last attempt. */
@@ -80,3 +85,13 @@ const criteriaOfSubtasks = (tasks: Subtask[] = []): string[] =>
     ...acceptanceCriteria.map((criterion) => `In the part "${name}": ${criterion}`),
     ...criteriaOfSubtasks(tasks),
   ]);
+
+const evaluatorsOfSubtasks = (tasks: Subtask[] = []): string[] =>
+  tasks.flatMap(({ evaluators = [], tasks }) => [...evaluators, ...evaluatorsOfSubtasks(tasks)]);
+
+/** The first panel that a layer names, with the subtasks' evaluators. Undefined if it has them all, or a person decides. */
+function widerPanel(layers: (Defaults | undefined)[], tasks?: Subtask[]): string[] | undefined {
+  const panel: readonly string[] = layers.map((layer) => layer?.policy?.evaluators).find(Boolean) ?? defaultEvaluators;
+  const lacking = evaluatorsOfSubtasks(tasks).filter((name) => !panel.includes(name));
+  return panel.length > 0 && lacking.length > 0 ? [...new Set([...panel, ...lacking])] : undefined;
+}

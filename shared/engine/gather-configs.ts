@@ -6,6 +6,7 @@ import { withFolderConfig } from '../story/folder-config.ts';
 import { conventionsOf, withDefaults, withRoleInstructions } from '../story/merge-configs.ts';
 import { panelUnderPersonalConfig } from '../story/personal-panel.ts';
 import type { HostConfig, PinnedRevisions, Ports, Repositories } from './ports.ts';
+import { uncommittedEdits } from './uncommitted-edits.ts';
 
 type ConfigSources = Pick<Ports, 'config' | 'configFor' | 'repositories'>;
 
@@ -30,7 +31,9 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
   const later = atRoot ? undefined : await configAfterBase(repositories, pinned, base);
   // The work under review may have written that config, and a setup that it chose must get no secret.
   const ofLater = later ? untrustedDefaultsOf(later, !pinned.from || config.setupEnv.length === 0) : {};
-  const additions = { ...ofLater, protect: [...(ofLater.protect ?? []), ...(atBase?.linkedPaths ?? [])] };
+  const edits = atRoot && (await uncommittedEdits(repositories, pinned.source.repository, atRoot.config));
+  const added = edits ? untrustedDefaultsOf({ defaults: edits }, false) : ofLater;
+  const additions = { ...added, protect: [...(added.protect ?? []), ...(atBase?.linkedPaths ?? [])] };
 
   const { personal: hostsPersonal, ...ofHost } = configLayerOf(config, isPreferred);
   const personal = sent?.personal ?? hostsPersonal;
@@ -41,8 +44,8 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
     committed: atBase && configLayerOf(atBase.config),
     // Existing work may have brought that config, so there it does not stand for the repository.
     newer: pinned.from ? undefined : ofLater,
-    newerCriteria: later?.defaults.acceptanceCriteria,
-    newerEvaluators: later?.defaults.policy?.evaluators,
+    newerCriteria: (edits ?? later?.defaults)?.acceptanceCriteria,
+    newerEvaluators: (edits ?? later?.defaults)?.policy?.evaluators,
     others: [
       ...(sent ? [sent] : []),
       ofHost,

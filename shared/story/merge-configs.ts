@@ -15,9 +15,9 @@ export interface ConfigLayers {
   committed?: ConfigLayer;
   /** If the base has no config, what the repository's newer one requires. */
   newer?: Defaults;
-  /** That config's criteria, which hold for existing work too. */
+  /** That config's criteria, or those that an uncommitted edit adds. They hold for existing work too. */
   newerCriteria?: string[];
-  /** That config's panel. */
+  /** That config's panel, or the evaluators that an uncommitted edit adds. */
   newerEvaluators?: string[];
   /** The submitter's and the host's configs, highest precedence first. */
   others: ConfigLayer[];
@@ -40,7 +40,8 @@ export function withDefaults(
   const committed = layers.committed?.defaults ?? {};
   const ofRepository = layers.committed?.defaults ?? layers.newer ?? {};
   const criteria = requiredCriteria(layers);
-  const evaluators = committed.policy?.evaluators ?? layers.newerEvaluators;
+  const panel = committed.policy?.evaluators;
+  const evaluators = layers.newerEvaluators ? [...(panel ?? []), ...layers.newerEvaluators] : panel;
   const replacedInstructions = rolesWithReplacedInstructions(layers);
   const others = layers.others.map(({ defaults }) => defaults);
   const protect = splitProtections(committed.protect ?? [], others);

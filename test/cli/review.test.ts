@@ -81,6 +81,39 @@ test("a story file's subtasks add their criteria to the review, beside the spec"
   expect(criteria).toMatchObject([{ text: '{}' }, { text: 'In the part "view": It escapes HTML' }]);
 });
 
+test("a story file's subtasks add their evaluators to the panel", async () => {
+  const { machine } = withBranch();
+  const file = machine.story({}, { tasks: [{ name: 'login', instructions: 'Do it.', evaluators: ['security'] }] });
+  const { verdicts } = await machine.json(['review', 'feature', '--story', file, ...scripted]);
+
+  expect(verdicts).toMatchObject([{ evaluator: 'correctness' }, { evaluator: 'security' }]);
+});
+
+test("with no branch, a story file's from names the work", async () => {
+  const { machine, tip } = withBranch();
+  machine.git('checkout', 'main');
+  machine.write('other.txt', '');
+  const file = machine.story({}, { from: 'feature' });
+
+  expect(await machine.json(['review', '--story', file, ...scripted])).toMatchObject({ commit: tip });
+});
+
+test('what an uncommitted edit adds to the config counts in a review, and in a story from another folder', async () => {
+  const { machine } = withBranch({ 'tribunal.yaml': quick }, { 'tribunal.yaml': 'defaults: { checks: [exit 7] }' });
+  machine.write('../elsewhere.yaml', '{}');
+  const submit = () => machine.json(['submit', '--spec={}', '--base=main', '--config=../elsewhere.yaml', ...scripted]);
+  expect(await submit()).toMatchObject({ checks: [] });
+
+  machine.git('checkout', '-B', 'feature', 'main');
+  machine.commit({ 'a.txt': '' });
+  const policy = { evaluators: ['correctness', 'security'] };
+  const defaults = { checks: ['true'], acceptanceCriteria: ['It has docs'], policy };
+  machine.write('tribunal.yaml', JSON.stringify({ defaults }));
+  const added = { checks: [{ run: 'true' }], acceptanceCriteria: ['It has docs'] };
+  expect(await submit()).toMatchObject(added);
+  expect(await machine.json(review('{}'))).toMatchObject({ ...added, waivers: [{ kind: 'evaluator' }] });
+});
+
 test('with --fix, the fix is delivered on a new branch and the reviewed one stays', async () => {
   const { machine, tip } = withBranch();
   const { delivery } = await machine.json(review(rejects, '--fix'));

@@ -1,0 +1,35 @@
+import { type Config, type Defaults, distinctChecks } from '../schemas/config/config.ts';
+import type { Repositories } from './ports.ts';
+
+/**
+ * The checks, protections, criteria and evaluators that a person has added to a committed config, and not committed yet.
+ * They count wherever the story is submitted from. An edit that cannot be read adds nothing.
+ */
+export async function uncommittedEdits(
+  repositories: Repositories,
+  repository: string,
+  atBase: Config,
+): Promise<Defaults | undefined> {
+  const edited = await repositories.uncommittedConfig?.(repository).catch(() => undefined);
+  const sinceBase = edited && additions(edited.defaults, atBase.defaults);
+  if (!sinceBase) return undefined;
+  // The working tree may be on another branch than the base, and what that branch has committed is no edit.
+  const atHead = await repositories
+    .pin({ repository })
+    .then(({ source }) => repositories.configAt?.(repository, source.base))
+    .catch(() => undefined);
+  return additions(sinceBase, atHead?.config.defaults ?? {});
+}
+
+/** Undefined if `now` requires nothing that `before` lacks. */
+function additions(now: Defaults, before: Defaults): Defaults | undefined {
+  const gained = (listOf: (defaults: Defaults) => string[] | undefined) =>
+    (listOf(now) ?? []).filter((item) => !listOf(before)?.includes(item));
+  const commands = gained(({ checks = [] }) => distinctChecks(checks).map(({ run }) => run));
+  const protect = gained(({ protect }) => protect);
+  const acceptanceCriteria = gained(({ acceptanceCriteria }) => acceptanceCriteria);
+  const evaluators = gained(({ policy }) => policy?.evaluators);
+  if ([commands, protect, acceptanceCriteria, evaluators].every((list) => list.length === 0)) return undefined;
+  const checks = distinctChecks(now.checks ?? []).filter(({ run }) => commands.includes(run));
+  return { checks, protect, acceptanceCriteria, ...(evaluators.length > 0 && { policy: { evaluators } }) };
+}
