@@ -13,6 +13,7 @@ import { refreshIndex } from '../workspace/git-state.ts';
 import { missingSettings } from '../workspace/missing-settings.ts';
 import { type CommandOutcome, checkEnvironment, runCommand } from '../workspace/run-command.ts';
 import type { SetupOutcome } from '../workspace/run-setup.ts';
+import { unpublishedSubmodulesOf } from '../workspace/submodules.ts';
 import { type Rewrites, type UndoChanges, watchTrackedFiles } from '../workspace/tracked-files.ts';
 import { saveUntrackedFiles, untrackedFiles } from '../workspace/untracked-files.ts';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
@@ -152,6 +153,7 @@ export interface CommitCheckResults extends SetupOutcome {
   rewrittenBySetup: string[];
   hasSetupStaged?: boolean;
   leftByServices?: string[];
+  unpublishedSubmodules?: string[];
   serviceFault?: string;
   /** Those that ran: none after setup or a service has failed. */
   runs: CheckRun[];
@@ -172,6 +174,7 @@ export async function runSetupAndChecks(
     rewrittenBySetup,
     hasSetupStaged,
     leftByServices,
+    unpublishedSubmodules: unpublishedSubmodulesOf(workspace.workspace.checkout),
     serviceFault: workspace.serviceFault(),
     runs,
   };

@@ -67,6 +67,7 @@ export async function testCommit(
   const gate = {
     ...ranWith(run, gateSpec, results),
     faults: [
+      ...(results.unpublishedSubmodules ?? []).map(unpublishedFault),
       ...(await staleFileFaults(context, repo, { base, setup }, rewrittenOthers)),
       ...judged.flatMap(({ faults }) => faults),
     ],
@@ -75,6 +76,11 @@ export async function testCommit(
   const confirmed = await confirmWithRewritesKept(context, repo, { commit, base, changed }, gateSpec, results, gate);
   return confirmWithoutAdditions(context, repo, { commit, base }, gateSpec, confirmed);
 }
+
+const unpublishedFault = (path: string): GateFault => ({
+  kind: 'undeliverable',
+  message: `The submodule ${path} is at a commit that cannot be fetched from its remote, so no other clone can check it out. A person must push that commit, or the work must use one that is published.`,
+});
 
 function judgeCheck({ result, fault, rewritten }: CheckRun, excused: Set<string>) {
   const message = [`The check ${fault}: ${result.run}`, checkOnBaseText(result)].filter(Boolean).join('\n');

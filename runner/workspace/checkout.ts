@@ -32,6 +32,8 @@ export interface Checkout {
   isCopy?: boolean;
   /** The tracked files that setup may have changed, each with its byte path and its size and mode from before. */
   touchedBySetup?: [path: string, size: number, mode: number][];
+  /** For a submodule: whether it came from the user's own copy, at a commit that its remote did not give. */
+  isUnpublished?: boolean;
   /** By their path in the workspace. */
   submodules: Map<string, Checkout>;
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { limits } from '../../shared/schemas/limits.ts';
-import { GitError, git, gitFields } from '../../shared/system/git.ts';
+import { GitError, git, gitFields, unlessGitFails } from '../../shared/system/git.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { fetchCommit } from '../git/fetch.ts';
 import { initGitDirectory } from '../git/git-directory.ts';
@@ -105,7 +105,12 @@ export async function fetchSubmodule(
   if (oldPath && pin) {
     const copy = join(repo.remote.url, oldPath);
     const hasCopy = from === 'anywhere' && isLocal(repo.remote.url) && existsSync(join(copy, '.git'));
-    const submodule = (hasCopy && (await tryRemote({ url: copy }, pin))) || (await tryRemote(remote, pin));
+    const copied = hasCopy ? await tryRemote({ url: copy }, pin) : undefined;
+    if (copied && commit !== pin && !(await isOnOrigin(repo, copy, commit))) {
+      const published = await fetchSubmodule(context, parent, { tree, path, commit, from: 'own remote' });
+      return { submodule: { ...copied, isUnpublished: !published.submodule } };
+    }
+    const submodule = copied ?? (await tryRemote(remote, pin));
     if (submodule) return { submodule };
     // If the commit differs from the base's, the remote may have lost only the base's, so the download is tried.
     if (commit === pin) return { fault: faults.join('\n') };
@@ -119,6 +124,18 @@ export async function fetchSubmodule(
   const base = await git(submodule.repo, ['mktree']);
   return { submodule: { ...submodule, repo: { ...submodule.repo, base, remote: { url: remote.url } } } };
 }
+
+/** Whether the user's copy of a submodule has seen this commit on its remote. That needs no network. */
+async function isOnOrigin(repo: TrustedRepo, copy: string, commit: string): Promise<boolean> {
+  const args = ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/remotes/origin'];
+  return Boolean(await unlessGitFails(gitInLocalRemote(repo, { url: copy }, args)));
+}
+
+/** The paths of the submodules, at any depth, that no other clone could check out. */
+export const unpublishedSubmodulesOf = ({ submodules }: Checkout): string[] =>
+  [...submodules].flatMap(([path, submodule]) =>
+    submodule.isUnpublished ? path : unpublishedSubmodulesOf(submodule).map((inner) => `${path}/${inner}`),
+  );
 
 /** Allows only network protocols, since nobody else could fetch from a path on this machine. */
 const submoduleDownloadScript = `

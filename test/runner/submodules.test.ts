@@ -85,6 +85,34 @@ test.each([
   ]);
 });
 
+test.each([
+  ['vendor/lib', 'git -C vendor/lib commit -q --allow-empty -m Mine', 'vendor/lib'],
+  [
+    'vendor/lib/inner',
+    'cd vendor/lib; git -C inner commit -q --allow-empty -m Mine; git commit -qam Move; git push -q origin HEAD:refs/heads/new; cd ../..',
+    'vendor/lib/inner',
+  ],
+])('existing work fails the gate until its commit of %s is pushed', async (_, script, path) => {
+  const story = await stage(withSubmodules);
+  story.sh(`${script}; git commit -qam Move`);
+  const options = { setup: 'true', checks: [seesAll] };
+  expect((await story.adopt('HEAD', options)).gate.faults).toEqual([
+    { kind: 'undeliverable', message: expect.stringContaining(`submodule ${path} is at`) },
+  ]);
+  // A push by address leaves no trace in the copy, so the remote itself is asked.
+  story.sh(`cd ${path}; git push -q "$(git remote get-url origin)" HEAD:refs/heads/mine`);
+  expect((await story.adopt('HEAD', options)).faults).toEqual([]);
+});
+
+test("existing work that moves a submodule to a commit of its origin's needs no network", async () => {
+  const story = await stage(withSubmodules);
+  story.sh(publish);
+  story.sh(
+    'git -C vendor/lib fetch -q; git -C vendor/lib checkout -q origin/HEAD; git commit -qam Move; rm -rf ../lib',
+  );
+  expect((await story.adopt('HEAD', { checks: ['grep newer vendor/lib/file'] })).faults).toEqual([]);
+});
+
 test('an edit on top of a moved submodule fails the gate', async () => {
   const story = await stage(withSubmodules);
   story.sh(publish);
