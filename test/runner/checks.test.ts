@@ -248,6 +248,12 @@ test('so must a lock file that setup leaves alone on the base', async () => {
   expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten Gemfile.lock.') }]);
 });
 
+test('the checks say when they did not run with a lock file that setup always rewrites', async () => {
+  const story = await stage('echo 1 > yarn.lock');
+  const { gate } = await story.build('echo > b', { setup: 'echo 2 > yarn.lock', checks: ['git diff --exit-code'] });
+  expect([gate.faults, gate.checks[0].notes]).toEqual([[], [expect.stringContaining('Setup rewrites yarn.lock.')]]);
+});
+
 test('a check must pass with what setup staged', async () => {
   const story = await stage('echo a | tee name > made-a');
   const options = { setup: 'cp name made-$(cat name) && git add -A', checks: ['git diff --cached --exit-code'] };

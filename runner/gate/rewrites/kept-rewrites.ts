@@ -30,7 +30,11 @@ export async function confirmWithRewritesKept(
     ...undoneBefore(results, checks.length - 1).filter((path) => !otherLockFiles.includes(path)),
     ...(await leftAloneOnBase(context, repo, { base, setup }, otherLockFiles)),
   ]);
-  if (undone.size === 0) return gate;
+  if (undone.size === 0) {
+    if (otherLockFiles.length === 0) return gate;
+    const note = `Setup rewrites ${listPaths(otherLockFiles)}. That was undone before this check, but stays in a clone.`;
+    return { ...gate, checks: gate.checks.map((check) => withCheckNote(check, note)) };
+  }
 
   const files = listPaths([...undone]);
   context.log(`\nRunning the checks again, and keeping what is written to ${files}.\n`);
