@@ -29,33 +29,32 @@ const releaseTagPattern = /\/v\d+$|\d\.\d/;
 /**
  * The refs that a workspace's `.git` gets: the tags of releases and those that the story's base reaches, the target's
  * branch at that base, and the branches that scripts compare with, as they were when the base left them. Their objects
- * are in `repo.borrowed`.
+ * are in `repo.borrowed`. After an update, `workBase` is a later commit of the target, and the target's branch and the
+ * tags follow it.
  */
-export async function cloneRefs(repo: TrustedRepo, { base, baseBranch }: Source, checks: string[] = []): Promise<Refs> {
-  const refs = repo.hasOneCommit() ? {} : await refsOfStory(repo, branchesNamedIn(checks.join('\n')), baseBranch);
+export async function cloneRefs(
+  repo: TrustedRepo,
+  { base, baseBranch }: Source,
+  checks: string[] = [],
+  workBase = base,
+): Promise<Refs> {
+  const isUpdated = baseBranch && workBase !== base && (await containsCommit(repo, workBase, base));
+  const tip = isUpdated ? workBase : base;
+  const named = branchesNamedIn(checks.join('\n'));
+  const refs = repo.hasOneCommit() ? {} : await refsOfStory(repo, tip, named, baseBranch);
   if (!baseBranch) return refs;
-  refs[`refs/remotes/origin/${baseBranch}`] = base;
+  if (refs['refs/remotes/origin/HEAD'] === base) refs['refs/remotes/origin/HEAD'] = tip;
+  refs[`refs/remotes/origin/${baseBranch}`] = tip;
   // The workspace's own branch is named "work".
-  if (baseBranch.split('/')[0] !== 'work') refs[`refs/heads/${baseBranch}`] = base;
+  if (baseBranch.split('/')[0] !== 'work') refs[`refs/heads/${baseBranch}`] = tip;
   return refs;
 }
 
-/** After an update the work builds on a later commit of the target, and checks that compare with the target need that. */
-export async function withTargetAt(repo: TrustedRepo, refs: Refs, source: Source, workBase: string): Promise<Refs> {
-  const { base, baseBranch } = source;
-  if (!baseBranch || workBase === base || !(await containsCommit(repo, workBase, base))) return refs;
-  const names = [`refs/heads/${baseBranch}`, `refs/remotes/origin/${baseBranch}`, 'refs/remotes/origin/HEAD'];
-  return {
-    ...refs,
-    ...Object.fromEntries(names.filter((name) => refs[name] === base).map((name) => [name, workBase])),
-  };
-}
-
-/** A story's first run asks the remote, and its later runs read that answer from the cache. */
-async function refsOfStory(repo: TrustedRepo, named: string[], target?: string): Promise<Refs> {
+/** A story's first run on each commit of the target asks the remote, and its later runs read that answer from the cache. */
+async function refsOfStory(repo: TrustedRepo, tip: string, named: string[], target?: string): Promise<Refs> {
   const folder = dirname(repo.borrowed);
   const suffix = named.length > 0 ? `-${hash('sha1', named.join())}` : '';
-  const name = repo.storyId && join(storyTagsFolder, `${repo.storyId}-${repo.base}${suffix}`);
+  const name = repo.storyId && join(storyTagsFolder, `${repo.storyId}-${tip}${suffix}`);
   const readSaved = (): Refs | undefined => {
     const text = name && readIfExists(join(folder, name));
     if (text === undefined) return undefined;
@@ -64,7 +63,8 @@ async function refsOfStory(repo: TrustedRepo, named: string[], target?: string):
   return (
     readSaved() ??
     updateCache(folder, repo.base, repo.signal, async (cached) => {
-      const refs = readSaved() ?? (await loadRefs(repo, cached, named, () => fetchRefs(cached, repo, named, target)));
+      const refs =
+        readSaved() ?? (await loadRefs(repo, cached, tip, named, () => fetchRefs(cached, repo, tip, named, target)));
       if (name) {
         const lines = Object.entries(refs).map(([ref, object]) => `${object} ${ref}\n`);
         writeFileSync(join(folder, 'tmp_tags'), lines.join(''), { flush: true });
@@ -76,18 +76,26 @@ async function refsOfStory(repo: TrustedRepo, named: string[], target?: string):
   );
 }
 
-async function fetchRefs(cached: Repository, repo: TrustedRepo, named: string[], target?: string): Promise<Refs> {
+async function fetchRefs(
+  cached: Repository,
+  repo: TrustedRepo,
+  targetTip: string,
+  named: string[],
+  target?: string,
+): Promise<Refs> {
   const { remote, base } = repo;
   const patterns = ['HEAD', 'refs/heads/*', 'refs/remotes/origin/*', 'refs/tags/*'];
   const listRefs = gitWithRemote(cached, remote, ['ls-remote', '--', remote.url, ...patterns]);
   const lines = [...(await explainIfGone(remote, listRefs)).matchAll(/^(\w+)\t(.+)$/gm)];
   // An annotated tag has a second line, which ends in "^{}" and gives what the tag points at.
   const listed = new Map(lines.map(([, object = '', name = '']) => [name, object]));
-  const reached = await ancestorsAmong(cached, base, new Set(listed.values()));
+  const objects = new Set(listed.values());
+  const reached = await ancestorsAmong(cached, base, objects);
+  const onTarget = targetTip === base ? reached : await ancestorsAmong(repo, targetTip, objects);
   const tags = [...listed].filter(
     ([name, object]) =>
       /^refs\/tags\/[^^]+$/.test(name) &&
-      (releaseTagPattern.test(name) || reached.has(listed.get(`${name}^{}`) ?? object)),
+      (releaseTagPattern.test(name) || onTarget.has(listed.get(`${name}^{}`) ?? object)),
   );
   if (tags.length > 0) {
     const input = tags.map(([, object]) => `${object}\n`).join('');

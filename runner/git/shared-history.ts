@@ -61,15 +61,16 @@ interface StoryRepo {
   base: string;
 }
 
-/** Gives the refs that the story's first run saw, with their objects, or else fetches them and saves both. */
+/** Gives the refs that the story's first run on this commit of its target saw, with their objects, or else fetches them and saves both. */
 export async function loadRefs(
   { sharedCache: cache, storyId, remote, base }: StoryRepo,
   into: Repository,
+  targetTip: string,
   named: string[],
   fetchRefs: () => Promise<Record<string, string>>,
 ): Promise<Record<string, string>> {
   if (!cache) return fetchRefs();
-  const listKey: CacheKey = ['list of tags and branches', storyId, remote.url, base, named];
+  const listKey: CacheKey = ['list of tags and branches', storyId, remote.url, targetTip, named];
   const revisionsOf = (refs: Record<string, string>) => [...Object.values(refs), `^${base}`];
   const packKey = (refs: Record<string, string>): CacheKey => ['history of tags', remote.url, revisionsOf(refs)];
   const saved = JSON.parse((await cache.read(listKey)) ?? 'null');

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { git, unlessGitFails } from '../../shared/system/git.ts';
 import type { RunContext } from '../context/run-context.ts';
-import { cloneRefs, withTargetAt } from '../git/clone-refs.ts';
+import { cloneRefs } from '../git/clone-refs.ts';
 import { commitTree } from '../git/commit.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
 import type { Sandbox, SandboxPaths } from '../sandbox/sandbox.ts';
@@ -45,11 +45,10 @@ export async function openWorkspace(
   // Code may read the history, and existing work may be compared with a commit from before the story's base.
   if (repo.hasOneCommit() && !(isForReview && (await hasCommit(repo, options.base)))) await repo.loadHistory();
   await using opening = new AsyncDisposableStack();
-  const [atStart, sandboxes] = await Promise.all([
-    cloneRefs(repo, context.source, context.checks),
+  const [refs, sandboxes] = await Promise.all([
+    cloneRefs(repo, context.source, context.checks, context.isSubtask ? undefined : options.base),
     context.sandboxes(),
   ]);
-  const refs = context.isSubtask ? atStart : await withTargetAt(repo, atStart, context.source, options.base);
   const inputs = { ...options, refs };
   const { checkout, ...setupOutcome } = await (isForReview ? prepareForReview : prepareForWork)(
     context,

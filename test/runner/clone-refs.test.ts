@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cloneRefs } from '../../runner/git/clone-refs.ts';
+import { fetchCommit } from '../../runner/git/fetch.ts';
 import { openTrustedRepo } from '../../runner/git/trusted-repo.ts';
 import { git } from '../../shared/system/git.ts';
 import { type Stage, stage } from './stage.ts';
@@ -81,6 +82,23 @@ test('each story sees the tags of its own start, and asks the remote once', asyn
   expect(await names('second')).toEqual(['refs/tags/v2', ...branches]);
   story.sh('rm -rf .git');
   expect(await names('first')).toEqual(['refs/tags/v1', ...branches]);
+});
+
+test('after an update, a story gets the tags that the target has gained', async () => {
+  const story = await stage('git commit -q --allow-empty -m First; git tag v1.0');
+  story.source.baseBranch = 'trunk';
+  const { repo, refs } = await refsOf(story, 'first');
+  const tip = story.sh('git commit -q --allow-empty -m Later; git tag v1.1; git tag -am Live live; git rev-parse HEAD');
+  await fetchCommit(repo, repo.remote, tip);
+  expect(await cloneRefs(repo, story.source, [], tip)).toEqual({
+    'refs/tags/v1.0': story.sh('git rev-parse v1.0'),
+    'refs/tags/v1.1': tip,
+    'refs/tags/live': story.sh('git rev-parse live'),
+    'refs/heads/trunk': tip,
+    'refs/remotes/origin/HEAD': tip,
+    'refs/remotes/origin/trunk': tip,
+  });
+  expect((await refsOf(story, 'first')).refs).toEqual(refs);
 });
 
 test('thousands of annotated tags come in one pack', async () => {
