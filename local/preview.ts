@@ -1,7 +1,8 @@
 import { gatherConfigs } from '../shared/engine/gather-configs.ts';
 import { openGithub } from '../shared/github/github.ts';
-import { configLayerOf, type Defaults, distinctChecks } from '../shared/schemas/config/config.ts';
+import { configLayerOf, type Defaults } from '../shared/schemas/config/config.ts';
 import type { DoctorRequest } from '../shared/schemas/runner/doctor.ts';
+import { joinChecks } from '../shared/schemas/story/policy.ts';
 import { withDefaults } from '../shared/story/merge-configs.ts';
 import { roleNamesOf } from '../shared/story/roles.ts';
 import type { DataFolder } from './data-folder.ts';
@@ -37,7 +38,7 @@ export async function previewStorySettings(
     },
     given,
   );
-  const checks = distinctChecks([...repositoryTerms.checks, ...(fields.checks ?? [])]);
+  const checks = joinChecks([repositoryTerms.checks, fields.checks ?? []]);
   return {
     roles: roleNamesOf(fields, config),
     runEnvironment: await provide({ source, allowances, delivers: false }),

@@ -1,7 +1,8 @@
 import type { StoryView, TaskDetail } from '../../shared/schemas/api/views.ts';
-import { type Defaults, distinctChecks } from '../../shared/schemas/config/config.ts';
+import type { Defaults } from '../../shared/schemas/config/config.ts';
 import { parse } from '../../shared/schemas/refusal.ts';
 import { defaultEvaluators } from '../../shared/schemas/runner/role-kind.ts';
+import { joinChecks } from '../../shared/schemas/story/policy.ts';
 import { type CheckEntry, StoryFile, type Subtask } from '../../shared/schemas/story/story-file.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { loadConfigAtBase } from '../files/config.ts';
@@ -53,7 +54,7 @@ export async function reviewSubmission(branch: string | undefined, flags: Review
     tasks,
     ...file
   } = draftStoryFrom(given, { ...flags, name, spec });
-  const checks = distinctChecks(checksOfAllSubtasks({ ...file, tasks }));
+  const checks = joinChecks(checksOfAllSubtasks({ ...file, tasks }));
   const ofSubtasks = criteriaOfSubtasks(tasks);
   const own = file.acceptanceCriteria?.length ? file.acceptanceCriteria : [file.spec];
   const criteria = ofSubtasks.length > 0 && { acceptanceCriteria: [...own, ...ofSubtasks] };
@@ -74,8 +75,8 @@ export function reviewResult(story: StoryView, { gate, verdicts, findings, crite
 }
 
 /** The work is reviewed whole, so its gate runs the checks of every subtask. */
-const checksOfAllSubtasks = ({ checks = [], tasks = [] }: Pick<StoryFile, 'checks' | 'tasks'>): CheckEntry[] => [
-  ...checks,
+const checksOfAllSubtasks = ({ checks = [], tasks = [] }: Pick<StoryFile, 'checks' | 'tasks'>): CheckEntry[][] => [
+  checks,
   ...tasks.flatMap(checksOfAllSubtasks),
 ];
 

@@ -3,15 +3,10 @@ import { commitOf } from '../../local/git.ts';
 import { personalConfigFiles } from '../../local/personal-config-files.ts';
 import { configFileIn, configInClone } from '../../local/repositories.ts';
 import type { ConfigOrigin } from '../../shared/schemas/config/allowances.ts';
-import {
-  type Config,
-  type ConfigSchema,
-  configOver,
-  distinctChecks,
-  untrustedDefaultsOf,
-} from '../../shared/schemas/config/config.ts';
+import { type Config, type ConfigSchema, configOver, untrustedDefaultsOf } from '../../shared/schemas/config/config.ts';
 import { PersonalConfig, withPersonalConfig } from '../../shared/schemas/config/personal.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
+import { joinChecks } from '../../shared/schemas/story/policy.ts';
 import { shortCommit } from '../../shared/text/format.ts';
 import type { Flags } from '../flags.ts';
 import { repositoryRoot, tryGit } from '../machine/git.ts';
@@ -134,7 +129,7 @@ export async function loadConfigAtBase(base: string | undefined, flags: Flags): 
   const { acceptanceCriteria } = here.config.defaults;
   const added = {
     ...(!atBase.isFound && acceptanceCriteria && { acceptanceCriteria }),
-    checks: distinctChecks([...ofBase.checks, ...checks]),
+    checks: joinChecks([ofBase.checks, checks]),
     protect: [...ofBase.protect, ...protect.filter((glob) => !ofBase.protect.includes(glob))],
   };
   return { ...atBase, config: { ...atBase.config, defaults: { ...defaults, ...setup, ...added } } };

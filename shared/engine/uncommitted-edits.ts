@@ -1,4 +1,5 @@
-import { type Config, type Defaults, distinctChecks } from '../schemas/config/config.ts';
+import type { Config, Defaults } from '../schemas/config/config.ts';
+import { resolveCheck } from '../schemas/story/policy.ts';
 import type { Repositories } from './ports.ts';
 
 /**
@@ -25,11 +26,11 @@ export async function uncommittedEdits(
 function additions(now: Defaults, before: Defaults): Defaults | undefined {
   const gained = (listOf: (defaults: Defaults) => string[] | undefined) =>
     (listOf(now) ?? []).filter((item) => !listOf(before)?.includes(item));
-  const commands = gained(({ checks = [] }) => distinctChecks(checks).map(({ run }) => run));
+  const commands = gained(({ checks = [] }) => checks.map((check) => resolveCheck(check).run));
   const protect = gained(({ protect }) => protect);
   const acceptanceCriteria = gained(({ acceptanceCriteria }) => acceptanceCriteria);
   const evaluators = gained(({ policy }) => policy?.evaluators);
   if ([commands, protect, acceptanceCriteria, evaluators].every((list) => list.length === 0)) return undefined;
-  const checks = distinctChecks(now.checks ?? []).filter(({ run }) => commands.includes(run));
+  const checks = (now.checks ?? []).map(resolveCheck).filter(({ run }) => commands.includes(run));
   return { checks, protect, acceptanceCriteria, ...(evaluators.length > 0 && { policy: { evaluators } }) };
 }

@@ -3,6 +3,7 @@ import { isNegatedGlob } from '../schemas/config/config.ts';
 import { configFileName } from '../schemas/config/file-name.ts';
 import { limits } from '../schemas/limits.ts';
 import type { Exemption, Gate } from '../schemas/runner/work.ts';
+import { joinChecks } from '../schemas/story/policy.ts';
 import { clip } from '../text/sanitize.ts';
 import { isSpecACriterion } from './lasting-proofs.ts';
 import { ownTermsIn } from './planned-subtasks.ts';
@@ -143,8 +144,8 @@ export function loweredTerms(
     ...waiversOfChecks(droppedServices, 'replaced or removed the service'),
     ...waiversOfChecks(({ skipChecks }) => skipChecks, 'skipped the check'),
     ...waiversOfChecks(retriedMore, 'gave more retries to the check'),
-    ...removedFrom(checkCommandsIn)
-      .filter(({ item }) => !stillRun.includes(item))
+    ...reducedIn(({ checks }) => joinChecks([story.repositoryTerms.checks, checks]).map(({ run }) => run))
+      .filter(({ item }) => !terms.skipChecks.includes(item))
       .map(({ item, person }) => lowering('check', person, `removed the check: ${item}`)),
     ...removedFrom(({ acceptanceCriteria }) => acceptanceCriteria).map(({ item, person }) =>
       lowering('criterion', person, `removed or reworded the criterion: ${item}`),

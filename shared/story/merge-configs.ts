@@ -1,11 +1,5 @@
-import {
-  type Config,
-  type ConfigLayer,
-  type Defaults,
-  distinctChecks,
-  isNegatedGlob,
-} from '../schemas/config/config.ts';
-import type { Check } from '../schemas/story/policy.ts';
+import { type Config, type ConfigLayer, type Defaults, isNegatedGlob } from '../schemas/config/config.ts';
+import { type Check, joinChecks } from '../schemas/story/policy.ts';
 import { withRepositoryCriteria } from '../schemas/story/story-file.ts';
 import type { Conventions } from './conventions.ts';
 import type { RepositoryTerms } from './state.ts';
@@ -82,7 +76,7 @@ function requiredCriteria({ committed, newerCriteria = [], others }: ConfigLayer
  * try has built. The strongest config sets the timeout.
  */
 export function requiredChecks(committed: Defaults, all: Defaults[]): Check[] {
-  const checksIn = (configs: Defaults[]) => distinctChecks(configs.flatMap(({ checks = [] }) => checks));
+  const checksIn = (configs: Defaults[]) => joinChecks(configs.map(({ checks = [] }) => checks));
   const timeouts = new Map(checksIn(all).map(({ run, timeoutMinutes }) => [run, timeoutMinutes]));
   return checksIn([committed, ...all]).map((check) => ({
     ...check,

@@ -1,6 +1,6 @@
 import { Refusal } from '../schemas/refusal.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
-import type { Check } from '../schemas/story/policy.ts';
+import { type Check, joinChecks } from '../schemas/story/policy.ts';
 import type { Service } from '../schemas/story/story-file.ts';
 import { withoutAdditions } from './additions.ts';
 import { proofsOf, storyCriteriaIn } from './lasting-proofs.ts';
@@ -21,7 +21,7 @@ export const hasOwnCriteria = ({ position }: Attempt): boolean => Boolean(positi
 
 /** The repository's checks and the story's, less those that are skipped. */
 export const storyChecksOf = (story: Story, terms: Terms): Check[] =>
-  checksToRun(story, [...story.repositoryTerms.checks, ...terms.checks], terms);
+  checksToRun(story, [story.repositoryTerms.checks, terms.checks], terms);
 
 /** A position's own checks, else the story's; and those of its verified subtasks, which the merge may have broken. */
 export function checksOf(story: Story, attempt: Attempt, terms = termsOf(story, attempt)): Check[] {
@@ -29,23 +29,28 @@ export function checksOf(story: Story, attempt: Attempt, terms = termsOf(story, 
   const positions = [attempt.position, ...descendantsOf(attempt).filter(isVerified)];
   return checksToRun(
     story,
-    positions.flatMap(({ own }) => own.checks ?? ofStory),
+    positions.map(({ own }) => own.checks ?? ofStory),
     terms,
   );
 }
 
 /**
- * A command that is listed twice runs once, with the longest timeout and the most retries that it was given. A check of
- * the repository or the story keeps its own retries, since more would let it pass where it would otherwise fail.
+ * A command that several lists have runs once, with the longest timeout and the most retries that it was given. A check
+ * of the repository or the story keeps its own retries, since more would let it pass where it would otherwise fail.
  */
-function checksToRun({ repositoryTerms }: Story, checks: Check[], terms: Terms): Check[] {
-  const byCommand = Map.groupBy(checks, ({ run }) => run);
-  for (const run of terms.skipChecks) byCommand.delete(run);
-  return [...byCommand].map(([run, entries]) => ({
-    run,
-    retries: retriesIn(repositoryTerms.checks, run) ?? retriesIn(terms.checks, run) ?? retriesIn(entries, run) ?? 0,
-    timeoutMinutes: Math.max(...entries.map(({ timeoutMinutes }) => timeoutMinutes)),
-  }));
+function checksToRun({ repositoryTerms }: Story, lists: Check[][], terms: Terms): Check[] {
+  const all = lists.flat();
+  const joined = joinChecks(lists).filter(({ run }) => !terms.skipChecks.includes(run));
+  return joined.map(({ run }, index) => {
+    const entriesIn = (checks: Check[]) => checks.filter((check) => check.run === run);
+    const repeat = entriesIn(joined.slice(0, index)).length;
+    const own = entriesIn(repositoryTerms.checks)[repeat] ?? entriesIn(terms.checks)[repeat];
+    return {
+      run,
+      retries: own?.retries ?? retriesIn(all, run) ?? 0,
+      timeoutMinutes: Math.max(...entriesIn(all).map(({ timeoutMinutes }) => timeoutMinutes)),
+    };
+  });
 }
 
 /** The most retries that a list gives a command, if it has that command. */

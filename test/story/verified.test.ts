@@ -187,6 +187,19 @@ describe('23. checks add up', () => {
     ]);
   });
 
+  test('a command that one list repeats runs each time, and an edit that drops the repeat is a waiver', () => {
+    const checks = ['use a', 'test', 'use b', 'test'];
+    const committed = { defaults: { checks }, instructions: {}, isPreferred: false };
+    const ofConfig = withRepository({ checks: ['test'] }, withDefaults({}, { committed, others: [] }).repositoryTerms);
+    expect(commands(ofConfig.start(ofConfig.attempt()))).toEqual(checks);
+    const ofStory = given({ checks });
+    expect(commands(ofStory.start(ofStory.attempt()))).toEqual(checks);
+    const edited = given({ checks });
+    edit(edited, { checks: checks.slice(0, -1) });
+    edited.run(edited.attempt(), built('first'));
+    expect(waivers(edited)).toEqual(['check bo']);
+  });
+
   test('a parent runs the checks of its verified subtasks at any depth, in its fix attempts too', () => {
     const deep = subtask('deep', { checks: ['of deep'] });
     const tasks = [subtask('a', { checks: ['of a'], tasks: [deep] }), subtask('b', { checks: ['of b'] })];

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { limits } from '../limits.ts';
-import { type Check, resolveCheck } from '../story/policy.ts';
-import { type CheckEntry, RoleName, StoryFields, StoryFile, shortText, text } from '../story/story-file.ts';
+import { RoleName, StoryFields, StoryFile, shortText, text } from '../story/story-file.ts';
 import { AcpAgentEntry } from './acp-agent.ts';
 import { type Agent, agentKinds, CommandAgent, Effort, KnownAgent, Price } from './agent.ts';
 import { AwsConfig } from './aws.ts';
@@ -170,7 +169,3 @@ export function untrustedDefaultsOf({ defaults }: Pick<Config, 'defaults'>, with
 }
 
 export const isNegatedGlob = (glob: string): boolean => glob.startsWith('!');
-
-/** Each command once, with the options of its first entry. */
-export const distinctChecks = (entries: CheckEntry[]): Check[] =>
-  entries.map(resolveCheck).filter(({ run }, index, checks) => checks.findIndex((each) => each.run === run) === index);

@@ -10,6 +10,23 @@ export function resolveCheck(entry: CheckEntry): Check {
   return { run, retries, timeoutMinutes };
 }
 
+/**
+ * Joins lists of checks. A command that an earlier list has is not added again. One that a list itself repeats stays
+ * repeated, since the checks between the two may change what it tests.
+ */
+export function joinChecks(lists: CheckEntry[][]): Check[] {
+  const joined: Check[] = [];
+  for (const list of lists) {
+    const unmatched = joined.map(({ run }) => run);
+    for (const check of list.map(resolveCheck)) {
+      const index = unmatched.indexOf(check.run);
+      if (index < 0) joined.push(check);
+      else unmatched.splice(index, 1);
+    }
+  }
+  return joined;
+}
+
 export const Policy = z.object({
   maxFixAttempts: z.int(),
   evaluators: z.array(z.string()),

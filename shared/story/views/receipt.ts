@@ -51,7 +51,9 @@ export function receiptOf(story: Story): Receipt {
 function testedWith(story: Story, approved: Attempt | undefined): Receipt['testedWith'] {
   if (!approved?.work || !approved.gate) return null;
   const { setup = null, services = [], checks } = approved.gate.commands ?? gateOf(story, approved);
-  const ran = approved.gate.checks.map(({ run }) => checks.find((check) => check.run === run) ?? resolveCheck(run));
+  const ran = approved.gate.checks.map(
+    ({ run }, index) => [checks[index], ...checks].find((check) => check?.run === run) ?? resolveCheck(run),
+  );
   return { base: approved.work.base, setup, services, checks: ran };
 }
 
