@@ -30,8 +30,8 @@ export interface Checkout {
   mount?: Mount;
   /** Whether the files are a copy of those that git wrote, so that the index does not describe their inodes. */
   isCopy?: boolean;
-  /** The tracked files that setup may have changed, each with its byte path and its size and mode from before. */
-  touchedBySetup?: [path: string, size: number, mode: number][];
+  /** The tracked files that setup may have changed, each with its byte path and its size from before. */
+  touchedBySetup?: [path: string, size: number][];
   /** For a submodule: whether it came from the user's own copy, at a commit that its remote did not give. */
   isUnpublished?: boolean;
   /** By their path in the workspace. */

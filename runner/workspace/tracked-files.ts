@@ -70,11 +70,7 @@ export async function noteTouchedFiles(checkout: Checkout): Promise<() => void> 
   const { files } = await listTracked(checkout);
   const inSubmodules = await Array.fromAsync(checkout.submodules.values(), noteTouchedFiles);
   return () => {
-    checkout.touchedBySetup = touchedAmong(checkout, files).map(({ path, stats }) => [
-      path,
-      Number(stats?.size),
-      Number(stats?.mode),
-    ]);
+    checkout.touchedBySetup = touchedAmong(checkout, files).map(({ path, stats }) => [path, Number(stats?.size)]);
     for (const note of inSubmodules) note();
   };
 }
@@ -88,10 +84,12 @@ export async function watchTrackedFiles(fresh: Checkout, linesOf = new Set<strin
   const checkout = { ...fresh, folder: mkdtempSync(join(fresh.repo.folder, 'watch-')) };
   copyIndex(fresh, indexFileOf(checkout));
   const { files, submodules } = await listTracked(checkout);
-  const before = new Map(
-    fresh.touchedBySetup?.map(([path, size, mode]) => [path, { size: BigInt(size), mode: BigInt(mode) }]),
-  );
-  for (const file of files) file.stats = before.get(file.path) ?? file.stats;
+  const sizesBefore = new Map(fresh.touchedBySetup);
+  for (const file of files) {
+    const size = sizesBefore.get(file.path);
+    // A permission that git does not track stays as setup left it, since a key file may need `chmod 600`.
+    if (size !== undefined) file.stats = { size: BigInt(size), mode: file.stats?.mode };
+  }
   const paths = [...files.map(({ path }) => path), ...submodules.map(({ path }) => `${path}/`)];
   const restoreFolders = saveFolders(checkout, paths);
   const inSubmodules = new Map<string, UndoChanges>();

@@ -38,6 +38,13 @@ test.each([
   expect(bySetup.gate.faults).toMatchObject([{ message: expect.stringContaining(message) }]);
 });
 
+test('a permission that setup gives a tracked file stays, if git does not track it', async () => {
+  const story = await stage('echo one > key');
+  const isPrivate = 'test "$(find key -perm 600)"';
+  const built = await story.build('echo > b', { setup: 'chmod 600 key', checks: [isPrivate, `: && ${isPrivate}`] });
+  expect([built.faults, outcomesOf(built)]).toEqual([[], ['passed', 'passed']]);
+});
+
 test('a retry starts from the commit too', async () => {
   const story = await stage('echo good > f');
   const built = await story.build('echo bad > f', { checks: [{ run: `grep good f || ! ${format}`, retries: 1 }] });
