@@ -84,7 +84,9 @@ function renewFixes(story: Story, person: string): Event[] {
 function expectTarget(story: Story, verb: 'update' | 'land'): void {
   const refuse = (reason: string) => new Refusal('conflict', `Tribunal cannot ${verb} story ${story.id}: ${reason}`);
   if (!targetOf(story))
-    throw refuse('its base is a tag or a commit, so it has no target. Merge it yourself, or submit it on a branch.');
+    throw refuse(
+      'its base is a tag or a commit, or a copy of a remote branch such as origin/main, so it has no target. Merge it yourself, or submit it on a branch.',
+    );
   if (story.file.deliver === false)
     throw refuse('it delivers nothing. Merge the work yourself, or review it again with --fix.');
 }
