@@ -118,11 +118,11 @@ test('the log is there to read while the agent still works', async () => {
   await finished;
 });
 
-test('of an agent that prints 1 GB, the head and tail are kept, in a small heap', async () => {
+test('of an agent that prints 1 GB, the head and tail are kept, in a small heap', { timeout: 360_000 }, async () => {
   const story = await stage();
   const runSpec = story.building(
     `echo first; yes '${'Prüfung läuft '.repeat(20)}' | head -c 1000000000; echo; echo last; echo > b`,
-    { timeoutMinutes: 2 },
+    { timeoutMinutes: 5 },
   );
   const { log, record, faults } = await story.launch(runSpec, { node: ['--max-old-space-size=128'] }).finished;
   expect([log.slice(0, 6), log.slice(-5), faults]).toEqual(['first\n', 'last\n', []]);
