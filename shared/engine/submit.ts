@@ -1,11 +1,10 @@
 import type { StoryView } from '../schemas/api/views.ts';
-import { ignoreNotFound, Refusal } from '../schemas/refusal.ts';
-import { isSameRepository } from '../schemas/story/repository-url.ts';
-import type { StoryFile } from '../schemas/story/story-file.ts';
+import { Refusal } from '../schemas/refusal.ts';
 import { earlierFirst } from '../story/after/order.ts';
 import { expectDefined } from '../story/lookup.ts';
 import { storyView } from '../story/views/story-view.ts';
 import type { Context } from './context.ts';
+import { existingStory } from './existing-story.ts';
 import { withExistingWork } from './existing-work.ts';
 import { exchangeProgress } from './linked-stories.ts';
 import { type GivenStory, submissionEvents, withStoryIds } from './submission-events.ts';
@@ -53,20 +52,4 @@ export async function submitAll(context: Context, stories: GivenStory[], person:
     result.story = await journal.read(storyId, (story) => storyView(story, now())).catch(() => result.story);
   }
   return all.map(({ storyId }) => expectDefined(results.get(storyId), 'story'));
-}
-
-/** Refuses a key that another repository's story has, whose verified result would pass for this one's. */
-async function existingStory(
-  { journal, repositories, now }: Context,
-  storyId: string,
-  { repository, base }: StoryFile,
-) {
-  const story = await journal.read(storyId, (story) => storyView(story, now())).catch(ignoreNotFound);
-  if (!story || !repository || isSameRepository(repository, story.repository)) return story;
-  if (isSameRepository((await repositories.pin({ repository, base })).source.repository, story.repository))
-    return story;
-  throw new Refusal(
-    'conflict',
-    `The key "${story.key}" is story ${story.id}, which belongs to another repository: ${story.repository}. Choose another key.`,
-  );
 }

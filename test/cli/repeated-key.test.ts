@@ -42,3 +42,29 @@ test('a key is refused for other existing work, and with a --config whose checks
   expect((await submit('two', 'loose')).stderr).toContain('differs in: from.');
   expect((await submit('one', 'strict')).stderr).toContain('differs in: the checks or criteria of --config.');
 });
+
+test('a key is refused once its branch has other work, but not once that branch is gone', async () => {
+  const machine = newMachine();
+  machine.git('switch', '-c', 'one');
+  machine.commit({ 'one.txt': '' });
+  const submit = () =>
+    machine.tribunal(['submit', machine.story({}, { key: 'k', base: 'main', from: 'one' }), ...scripted]);
+
+  expect((await submit()).exitCode).toBe(0);
+  machine.commit({ 'one.txt': 'more' });
+  expect(await submit()).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('other work than "one" now') });
+  machine.git('switch', 'main');
+  machine.git('branch', '-D', 'one');
+  expect((await submit()).exitCode).toBe(0);
+});
+
+test('a key is refused once the working tree that its story took has changed', async () => {
+  const machine = newMachine();
+  const file = machine.story({}, { key: 'k', base: 'main', from: 'HEAD', uncommitted: true });
+  const submit = () => machine.tribunal(['submit', file, ...scripted]);
+  machine.write('one.txt', 'first');
+
+  for (const _ of ['new', 'repeated']) expect((await submit()).exitCode).toBe(0);
+  machine.write('one.txt', 'second');
+  expect((await submit()).stderr).toContain('took other work than the working tree now holds.');
+});
