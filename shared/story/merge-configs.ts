@@ -34,8 +34,7 @@ export function withDefaults(
   const committed = layers.committed?.defaults ?? {};
   const ofRepository = layers.committed?.defaults ?? layers.newer ?? {};
   const criteria = requiredCriteria(layers);
-  const panel = committed.policy?.evaluators;
-  const evaluators = layers.newerEvaluators ? [...(panel ?? []), ...layers.newerEvaluators] : panel;
+  const evaluators = requiredEvaluators(layers);
   const replacedInstructions = rolesWithReplacedInstructions(layers);
   const others = layers.others.map(({ defaults }) => defaults);
   const protect = splitProtections(committed.protect ?? [], others);
@@ -69,6 +68,13 @@ function requiredCriteria({ committed, newerCriteria = [], others }: ConfigLayer
   const layers = [committed, ...others.filter(({ isPreferred }) => isPreferred)];
   const criteria = new Set([...layers.flatMap((layer) => layer?.defaults.acceptanceCriteria ?? []), ...newerCriteria]);
   return criteria.size > 0 ? [...criteria] : undefined;
+}
+
+/** Likewise, a panel that lacks an evaluator of any of those configs is a waiver. */
+function requiredEvaluators({ committed, newerEvaluators = [], others }: ConfigLayers): string[] | undefined {
+  const layers = [committed, ...others.filter(({ isPreferred }) => isPreferred)];
+  const names = new Set([...layers.flatMap((layer) => layer?.defaults.policy?.evaluators ?? []), ...newerEvaluators]);
+  return names.size > 0 ? [...names] : undefined;
 }
 
 /**

@@ -245,3 +245,14 @@ test("the sandbox hides a file:// repository, and a worktree's main repository",
     hide: [join(machine.root, 'data'), personalConfigFolder(), worktree, machine.project],
   });
 });
+
+test("a story's panel that lacks an evaluator of --config is a waiver", async () => {
+  const machine = newMachine();
+  machine.write('../team.yaml', 'defaults: { policy: { evaluators: [security] } }');
+  const waiversWith = async (evaluators: string[]) => {
+    const file = machine.story({}, { policy: { evaluators } });
+    return (await machine.json(['submit', file, '--config=../team.yaml', ...scripted])).waivers;
+  };
+  expect(await waiversWith(['quality'])).toMatchObject([{ message: expect.stringContaining('panel: security.') }]);
+  expect(await waiversWith(['quality', 'security'])).toEqual([]);
+});
