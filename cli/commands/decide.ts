@@ -7,13 +7,15 @@ import { noteOutcome } from '../../shared/text/notes.ts';
 import { connect } from '../connection.ts';
 import type { Flags } from '../flags.ts';
 import { hostSetupForDecision } from '../submission/story-config.ts';
+import { checkConfigApplies } from '../submission/unapplied-config.ts';
 import { taskIdOf } from '../tasks.ts';
 import { renderNextSteps, renderWaivers } from '../terminal/next-steps.ts';
 import { paragraphs, printResult, printStderr } from '../terminal/output.ts';
 import { collapseSpaces, sanitizeView, terminalSafe } from '../terminal/text.ts';
 
 export const accept = (id: string, { reason, commit, ...flags }: Flags & Acceptance) =>
-  recordDecision(id, flags, `Accepted ${id}.`, async (client) => {
+  recordDecision(id, flags, `Accepted ${id}.`, async (client, _, checkConfig) => {
+    await checkConfig();
     const story = await client.accept(id, { reason, commit });
     // The person merges the branch next, so they must hear if it has gained commits.
     return story.status === 'DONE' && story.delivery ? client.story(story.id) : story;
@@ -34,7 +36,10 @@ export async function tell(id: string, text: string, { now = false, ...flags }: 
 }
 
 export const retry = (id: string, { budgetUsd, hold, ...flags }: Flags & Retry) =>
-  recordDecision(id, flags, `Retrying ${id}.`, (client) => client.retry(id, { budgetUsd, hold }));
+  recordDecision(id, flags, `Retrying ${id}.`, async (client, _, checkConfig) => {
+    await checkConfig();
+    return client.retry(id, { budgetUsd, hold });
+  });
 
 export async function dropProof(id: string, number: string, { reason, ...flags }: Flags & { reason?: string }) {
   if (!/^[1-9]\d{0,8}$/.test(number))
@@ -50,17 +55,23 @@ export async function dropProof(id: string, number: string, { reason, ...flags }
 export const cancel = (id: string, { hold, ...flags }: Flags & Cancellation) =>
   recordDecision(id, flags, `Cancelled ${id}.`, (client) => client.cancel(id, { hold }));
 
-/** Records a person's decision, and prints what to do next. It starts no agent. */
+/**
+ * Records a person's decision, and prints what to do next. It starts no agent. `checkConfig` refuses a --config that
+ * asks for more than the story has, for a decision that would otherwise seem to apply it.
+ */
 export async function recordDecision(
   id: string,
   flags: Flags,
   done: string | ((before: StoryView, after: StoryView) => string),
-  act: (client: Client, before: StoryView) => Promise<StoryView>,
+  act: (client: Client, before: StoryView, checkConfig: () => Promise<void>) => Promise<StoryView>,
 ) {
-  await using connection = await connect(flags, await hostSetupForDecision(id, flags));
+  const hostSetup = await hostSetupForDecision(id, flags);
+  await using connection = await connect(flags, hostSetup);
   // A refresh could close a story whose work was merged, before the person has sent it back for more.
   const before = await connection.client.story(id, { refresh: false });
-  const story = await act(connection.client, before);
+  const story = await act(connection.client, before, async () => {
+    if (flags.config) await checkConfigApplies(connection.client, before, hostSetup, flags);
+  });
   const isRunning = connection.isStoryRunning(story.id);
   const pullRequest = before.landing && !story.landing && story.delivery?.pullRequest;
   const isAnnounced = await connection.announce(story.id);

@@ -34,8 +34,8 @@ export async function edit(name: string, path: string, { reason, revision, ...fl
     flags,
     (before, after) => editOutcome(name, before, after),
     async (client, story) => {
-      const { submitted, repositoryCriteria } = await submissionOf(client, story.id);
-      terms.acceptanceCriteria &&= withRepositoryCriteria(terms.acceptanceCriteria, repositoryCriteria);
+      const { submitted, repositoryTerms } = await submissionOf(client, story.id);
+      terms.acceptanceCriteria &&= withRepositoryCriteria(terms.acceptanceCriteria, repositoryTerms.criteria);
       const changed = changedFields(fixed, submitted, story);
       if (changed.length > 0) {
         const advice = `Only ${Object.keys(terms).join(', ')} and repository can. For anything else, submit a new story.`;

@@ -73,7 +73,8 @@ async function connectToRun(name: string, flags: Flags, options?: Partial<LocalH
   if (hostSetup?.isSandboxed) assertSandboxInstalled();
   await using opening = new AsyncDisposableStack();
   const connection = opening.use(await connect(flags, hostSetup && { ...hostSetup, ...options }));
-  if (flags.config) checkConfigApplies(await connection.client.story(name, { refresh: false }), hostSetup, flags);
+  const { client } = connection;
+  if (flags.config) await checkConfigApplies(client, await client.story(name, { refresh: false }), hostSetup, flags);
   opening.move();
   return connection;
 }

@@ -24,7 +24,7 @@ export async function resumeAndThen(
   if (story.active && hostSetup?.isSandboxed) assertSandboxInstalled();
   if (story.active && hostSetup && flags.sandbox && !hostSetup.isSandboxed)
     printStderr('Note: this story was submitted with --no-sandbox, so it runs without the sandbox.');
-  if (story.active) checkConfigApplies(story, hostSetup, flags);
+  if (story.active) await checkConfigApplies(connection.client, story, hostSetup, flags);
   await connection.reconfigure(story.id);
   await next(connection, story);
 }

@@ -26,8 +26,11 @@ export async function assertRepeats(
   const terms = { spec, acceptanceCriteria, protect, services, setup: setup ?? undefined, tasks: plannedTasks };
   const unmet = unmetFields(draft, { ...original, ...terms, checks: [...checks, ...ownChecks] });
   const differing = unmetFields(draft, original).length === 0 ? [] : unmet;
-  if (flags.config && termsLackedBy(story, chosen.config).length > 0)
-    differing.push('the checks or criteria of --config');
+  if (flags.config) {
+    const { editable, evaluators } = await termsLackedBy(client, story, chosen.config);
+    if (editable.length > 0) differing.push('the checks, criteria or protections of --config');
+    if (evaluators.length > 0) differing.push('the evaluators of --config');
+  }
   if (differing.length === 0) return;
   throw new Refusal(
     'conflict',

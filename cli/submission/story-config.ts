@@ -12,11 +12,13 @@ import type { Flags } from '../flags.ts';
 import { chooseAgent } from '../machine/agents.ts';
 import { printStderr } from '../terminal/output.ts';
 
-/** The story file as it was submitted, with the defaults that applied then, and the criteria that the repository added. */
+/** The story file as it was submitted, with the defaults that applied then, and what the repository added. */
 export async function submissionOf(client: Client, story: string) {
   const [first] = (await client.events(story)).events;
-  const { criteria } = (first?.repositoryTerms ?? {}) as { criteria?: string[] };
-  return { submitted: first?.file as StoryFile, repositoryCriteria: criteria };
+  const repositoryTerms = (first?.repositoryTerms ?? {}) as Partial<
+    Record<'criteria' | 'protect' | 'evaluators', string[]>
+  >;
+  return { submitted: first?.file as StoryFile, repositoryTerms };
 }
 
 export interface StoryHostSetup extends LocalHostSetup {

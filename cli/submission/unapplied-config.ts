@@ -1,36 +1,57 @@
+import type { Client } from '../../shared/client/client.ts';
 import { isClosed } from '../../shared/schemas/api/story-status.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
-import type { Config } from '../../shared/schemas/config/config.ts';
+import { type Config, isNegatedGlob } from '../../shared/schemas/config/config.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import { resolveCheck } from '../../shared/schemas/story/policy.ts';
 import type { Flags } from '../flags.ts';
 import { nextCommand } from '../terminal/next-command.ts';
 import { printStderr } from '../terminal/output.ts';
 import { terminalSafe } from '../terminal/text.ts';
-import type { StoryHostSetup } from './story-config.ts';
+import { type StoryHostSetup, submissionOf } from './story-config.ts';
 
 /**
- * A story's config is read again only for what it allows. A person who names one with --config expects its checks to
- * run too, so it is refused if the story lacks them. A config that is merely found may have changed for other stories.
+ * A story's config is read again only for what it allows. A person who names one with --config expects all that it asks
+ * for to apply, so it is refused if the story lacks any. A config that is merely found may have changed for other stories.
  */
-export function checkConfigApplies(story: StoryView, hostSetup: StoryHostSetup | undefined, flags: Flags): void {
+export async function checkConfigApplies(
+  client: Client,
+  story: StoryView,
+  hostSetup: StoryHostSetup | undefined,
+  flags: Flags,
+): Promise<void> {
   if (!hostSetup || story.isPlan || isClosed(story)) return;
-  const lacking = termsLackedBy(story, hostSetup.config).map((item) => terminalSafe(JSON.stringify(item)));
+  const { editable, evaluators } = await termsLackedBy(client, story, hostSetup.config);
+  const quote = (item: string) => terminalSafe(JSON.stringify(item));
+  const lacking = [...editable.map(quote), ...evaluators.map((name) => `the evaluator ${quote(name)}`)];
   if (lacking.length === 0) return;
   const edit = nextCommand(flags, 'edit', `${story.id} FILE`);
   const cause = `config asks for ${lacking.join(', ')}, which story ${story.id} was submitted without.`;
-  if (flags.config && !hostSetup.isOfFormat1) throw new Refusal('conflict', `The ${cause} Add that first: ${edit}`);
-  printStderr(
-    `warning: the ${cause} It gains only the checks that are committed to its target. To add others: ${edit}`,
-  );
+  const keptPanel = evaluators.length > 0 && 'A story keeps its panel, so submit a new one';
+  if (flags.config && !hostSetup.isOfFormat1) {
+    const advice = keptPanel ? `${keptPanel}, or leave out --config.` : `Add that first: ${edit}`;
+    throw new Refusal('conflict', `The ${cause} ${advice}`);
+  }
+  const advice = keptPanel
+    ? `${keptPanel} to have all of that.`
+    : `It gains only the checks and protections that are committed to its target. To add others: ${edit}`;
+  printStderr(`warning: the ${cause} ${advice}`);
 }
 
-/** The commands of the config's checks, and its criteria, that the story does not have. */
-export function termsLackedBy(story: StoryView, { defaults }: Config): string[] {
-  const known = [...story.repositoryChecks, ...story.ownChecks.map(({ run }) => run), ...story.acceptanceCriteria];
-  const asked = [
-    ...(defaults.checks ?? []).map((check) => resolveCheck(check).run),
-    ...(defaults.acceptanceCriteria ?? []),
-  ];
-  return asked.filter((item) => !known.includes(item));
+/** What the config asks for that the story neither has nor has waived. An edit can add checks, criteria and protections. */
+export async function termsLackedBy(client: Client, story: StoryView, { defaults }: Config) {
+  const { submitted, repositoryTerms } = await submissionOf(client, story.id);
+  const without = (asked: string[] = [], ...known: (string[] | undefined)[]) =>
+    asked.filter((item) => !known.some((list) => list?.includes(item)));
+  const commands = defaults.checks?.map((check) => resolveCheck(check).run);
+  const ownCommands = story.ownChecks.map(({ run }) => run);
+  const protections = defaults.protect?.filter((glob) => !isNegatedGlob(glob));
+  return {
+    editable: [
+      ...without(commands, story.repositoryChecks, ownCommands),
+      ...without(defaults.acceptanceCriteria, story.acceptanceCriteria),
+      ...without(protections, repositoryTerms.protect, submitted.protect, story.protect),
+    ],
+    evaluators: without(defaults.policy?.evaluators, repositoryTerms.evaluators, story.policy.evaluators),
+  };
 }

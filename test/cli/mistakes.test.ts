@@ -59,6 +59,35 @@ test('a config with a check that the story lacks is refused if it is named, and 
   expect((await machine.tribunal(['accept', id])).stdout).toContain('those changes are not verified');
 });
 
+test.each([
+  ['checks: [lint]', '"lint"'],
+  ['protect: [docs]', '"docs"'],
+  ['policy: { evaluators: [security] }', 'the evaluator "security"'],
+])('a --config that adds %s is refused by each command that would seem to apply it', async (terms, named) => {
+  const machine = newMachine();
+  const file = machine.story({}, { key: 'k', policy: { evaluators: ['quality'] } });
+  await machine.json(['submit', file, ...scripted]);
+  const config = ['--config', machine.write('../strict.yaml', `defaults: { ${terms} }`)];
+
+  for (const command of ['resume', 'retry', 'accept', 'land'])
+    expect((await machine.tribunal([command, 'k', ...config])).stderr).toContain(
+      `error: The config asks for ${named},`,
+    );
+  expect((await machine.tribunal(['submit', file, ...config, ...scripted])).stderr).toContain('of --config.');
+  expect((await machine.tribunal(['cancel', 'k', ...config])).exitCode).toBe(0);
+});
+
+test('the --config that a story was submitted with is not refused, even if the story waived an evaluator of it', async () => {
+  const machine = newMachine();
+  const terms = 'defaults: { protect: [docs, "!docs/a", docs/a/b], policy: { evaluators: [security] } }';
+  const config = ['--config', machine.write('../team.yaml', terms)];
+  const file = machine.story({}, { key: 'k', policy: { evaluators: ['quality'] } });
+  await machine.json(['submit', file, ...config, ...scripted]);
+
+  for (const command of ['resume', 'accept'])
+    expect((await machine.tribunal([command, 'k', ...config])).exitCode).toBe(0);
+});
+
 test('the commands that a hold suggests act on that hold alone, and not once it is cleared', async () => {
   const machine = newMachine();
   const first = machine.story({}, { key: 'a' }, 'a.yaml');

@@ -40,7 +40,9 @@ test('a key is refused for other existing work, and with a --config whose checks
 
   for (const _ of ['new', 'repeated']) expect((await submit('one', 'loose')).exitCode).toBe(0);
   expect((await submit('two', 'loose')).stderr).toContain('differs in: from.');
-  expect((await submit('one', 'strict')).stderr).toContain('differs in: the checks or criteria of --config.');
+  expect((await submit('one', 'strict')).stderr).toContain(
+    'differs in: the checks, criteria or protections of --config.',
+  );
 });
 
 test('a key is refused once its branch has other work, but not once that branch is gone', async () => {
