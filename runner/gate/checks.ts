@@ -28,8 +28,8 @@ export interface CheckRun extends Pick<CommandOutcome, 'fault' | 'code'> {
   /** The tracked files that any try changed, and the files that the work deleted and a try brought back. */
   rewritten: string[];
   hunks: Rewrites;
-  /** Whether it added files to git's index or removed some. That is undone too, but is no fault. */
-  hasStaged: boolean;
+  /** Git's index, if it staged files, and HEAD, if it moved that. Those are undone too, but are no fault. */
+  changedInGit: string[];
   /** If it failed, the settings that its output says it lacked. */
   missing: string[];
 }
@@ -41,8 +41,8 @@ export interface CheckWorkspace extends SetupOutcome, AsyncDisposable {
   serviceFault(): string | undefined;
   /** The tracked files that `setup` changed, and the files that the work deleted and it brought back. */
   rewrittenBySetup: string[];
-  /** Whether `setup` added files to git's index or removed some, which was undone. */
-  hasSetupStaged: boolean;
+  /** As a check's `changedInGit`. */
+  changedInGitBySetup: string[];
   /** The files, not ignored, that the services had made in the checkout when they were ready. */
   leftByServices: string[];
   /** Runs every check, even after one has failed, so that a fix attempt learns all that is wrong. */
@@ -84,19 +84,20 @@ export async function openCheckWorkspace(
   async function runCheck(check: Check, outputBytes: number): Promise<CheckRun> {
     const started = performance.now();
     const hunks: Rewrites = new Map();
-    let hasStaged = false;
+    const changedInGit = new Set<string>();
     const restoreUntracked = check.retries > 0 ? await saveUntrackedFiles(checkout) : undefined;
     const attempt = async () => {
+      const headLogSize = sizeOf(checkout, headLog);
       const outcome = await runCommand(context, workspace, {
         ...check,
         env: checkEnvironment,
         outputBytes,
         isCheck: true,
       });
-      const indexSize = indexSizeOf(checkout);
+      const indexSize = sizeOf(checkout, gitIndex);
       for (const [path, found] of await undoChanges()) hunks.set(path, [...(hunks.get(path) ?? []), ...found]);
       for (const path of await broughtBack()) hunks.set(path, []);
-      hasStaged ||= indexSize !== indexSizeOf(checkout);
+      for (const path of changesInGit(checkout, indexSize, headLogSize)) changedInGit.add(path);
       return outcome;
     };
     const first = await attempt();
@@ -111,12 +112,13 @@ export async function openCheckWorkspace(
     // For a flaky check, the failing try's output is the useful one.
     const result = { run: check.run, outcome, seconds, output: last.fault ? last.output : first.output } as const;
     const missing = last.fault ? await missingSettings(context, check.run, last, 'check') : [];
-    return { result, missing, fault: last.fault, code: last.code, rewritten: [...hunks.keys()], hunks, hasStaged };
+    const { fault, code } = last;
+    return { result, missing, fault, code, rewritten: [...hunks.keys()], hunks, changedInGit: [...changedInGit] };
   }
 
-  const indexSizeAfterSetup = indexSizeOf(checkout);
+  const indexSizeAfterSetup = sizeOf(checkout, gitIndex);
   const rewrittenBySetup = options.setup ? [...(await undoChanges()).keys(), ...(await broughtBack())] : [];
-  const hasSetupStaged = indexSizeAfterSetup !== indexSizeOf(checkout);
+  const changedInGitBySetup = changesInGit(checkout, indexSizeAfterSetup, undefined);
   const listUntracked = async () => new Set(services?.length ? await untrackedFiles(checkout) : []);
   const beforeServices = await listUntracked();
   // Services start from the commit's own files, as checks do.
@@ -128,7 +130,7 @@ export async function openCheckWorkspace(
     setupFault,
     setupMissing,
     rewrittenBySetup,
-    hasSetupStaged,
+    changedInGitBySetup,
     leftByServices,
     serviceFault: running.fault,
     async *run(checks) {
@@ -139,10 +141,22 @@ export async function openCheckWorkspace(
   };
 }
 
-/** The workspace's index is untrusted, so it is measured and never read. */
-function indexSizeOf({ workspace }: Checkout): number | undefined {
+const gitIndex = '.git/index';
+/** A new workspace has no such log, and each commit, checkout or reset adds to it. */
+const headLog = '.git/logs/HEAD';
+
+/** Call this after the undoing, with the index's size from before that, and the log's from before the command. */
+function changesInGit(checkout: Checkout, indexSize?: number, headLogSize?: number): string[] {
+  return [
+    ...(indexSize === sizeOf(checkout, gitIndex) ? [] : [gitIndex]),
+    ...(headLogSize === sizeOf(checkout, headLog) ? [] : ['.git/HEAD']),
+  ];
+}
+
+/** The workspace's git directory is untrusted, so its files are measured and never read. */
+function sizeOf({ workspace }: Checkout, path: string): number | undefined {
   try {
-    return lstatSync(join(workspace, '.git/index')).size;
+    return lstatSync(join(workspace, path)).size;
   } catch {
     return undefined;
   }
@@ -151,7 +165,7 @@ function indexSizeOf({ workspace }: Checkout): number | undefined {
 /** What came of setup, the services and the checks on one commit. */
 export interface CommitCheckResults extends SetupOutcome {
   rewrittenBySetup: string[];
-  hasSetupStaged?: boolean;
+  changedInGitBySetup?: string[];
   leftByServices?: string[];
   unpublishedSubmodules?: string[];
   serviceFault?: string;
@@ -166,13 +180,13 @@ export async function runSetupAndChecks(
   checks: Check[],
 ): Promise<CommitCheckResults> {
   await using workspace = await openCheckWorkspace(context, repo, options);
-  const { setupFault, setupMissing, rewrittenBySetup, hasSetupStaged, leftByServices } = workspace;
+  const { setupFault, setupMissing, rewrittenBySetup, changedInGitBySetup, leftByServices } = workspace;
   const runs = await Array.fromAsync(workspace.run(checks));
   return {
     setupFault,
     setupMissing,
     rewrittenBySetup,
-    hasSetupStaged,
+    changedInGitBySetup,
     leftByServices,
     unpublishedSubmodules: unpublishedSubmodulesOf(workspace.workspace.checkout),
     serviceFault: workspace.serviceFault(),

@@ -16,6 +16,7 @@ import { ranWith } from './ran-with.ts';
 import { excusedRewrites } from './rewrites/excused-rewrites.ts';
 import { confirmWithRewritesKept } from './rewrites/kept-rewrites.ts';
 import { staleFileFaults } from './rewrites/stale-files.ts';
+import { confirmWithoutWorkspaceVariables } from './workspace-variables.ts';
 
 /** A path may be protected just because `setup` runs it with secrets, so a change to one withholds them. */
 export function withSecretsIfSafe(run: JobContext, found: GateFault[]): JobContext {
@@ -73,8 +74,10 @@ export async function testCommit(
     ],
     checks: judged.map(({ result }) => (rewrittenWork.length > 0 ? withCheckNote(result, note) : result)),
   };
-  const confirmed = await confirmWithRewritesKept(context, repo, { commit, base, changed }, gateSpec, results, gate);
-  return confirmWithoutAdditions(context, repo, { commit, base }, gateSpec, confirmed);
+  const tested = { commit, base, changed };
+  const withRewrites = await confirmWithRewritesKept(context, repo, tested, gateSpec, results, gate);
+  const withoutVariables = await confirmWithoutWorkspaceVariables(context, repo, tested, gateSpec, withRewrites);
+  return confirmWithoutAdditions(context, repo, tested, gateSpec, withoutVariables);
 }
 
 const unpublishedFault = (path: string): GateFault => ({

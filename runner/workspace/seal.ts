@@ -119,6 +119,7 @@ async function readWork(checkout: Checkout, staged: StagedEntry[], setup?: Setup
     ({ oldMode, mode }) => mode === fileModes.none || (isSubmodule(oldMode) && !isSubmodule(mode)),
   );
   const added = staged.filter(({ oldMode, mode }) => oldMode === fileModes.none && !isSubmodule(mode));
+  const edited = staged.filter(({ oldMode, mode }) => isRegularFile(oldMode) && isRegularFile(mode));
   const read = async (submodules: string[]) => {
     const apart = new Set([...submodules, ...pathsOf(removed.filter(({ oldMode }) => isSubmodule(oldMode)))]);
     const leavesOut = (folder: string) => apart.has(folder.slice(0, -1)) || Boolean(setup?.repositories.has(folder));
@@ -128,6 +129,7 @@ async function readWork(checkout: Checkout, staged: StagedEntry[], setup?: Setup
         ignored: setup?.ofServices,
         added: pathsOf(added),
         removed: pathsOf(removed),
+        edited,
       })
     ).tree;
   };

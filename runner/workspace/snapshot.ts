@@ -27,6 +27,8 @@ export interface SnapshotOptions {
   added?: string[];
   /** Paths to treat as untracked, so that they are left out if they are ignored. */
   removed?: string[];
+  /** The staged versions of tracked files. One may differ from its file in line ends alone, after `git add --renormalize`. */
+  edited?: TreeEntry[];
 }
 
 const permissionDeniedText = 'Permission denied';
@@ -54,7 +56,7 @@ export async function snapshot(checkout: Checkout, options: SnapshotOptions): Pr
 
 async function readFiles(
   checkout: Checkout,
-  { leavesOut, ignored = [], added = [], removed = [] }: SnapshotOptions,
+  { leavesOut, ignored = [], added = [], removed = [], edited = [] }: SnapshotOptions,
 ): Promise<Snapshot> {
   const index = scratchIndex(checkout);
   const update = (paths: string[], ...options: string[]) =>
@@ -89,10 +91,33 @@ async function readFiles(
     untracked = await listUntracked();
   }
   await update([...modified, ...untracked.filter((path) => !isRepository(path))], '--add', '--replace');
+  await takeStagedLineEnds(checkout, edited);
   return {
     tree: await git(gitWithoutAttributes(checkout, index), ['write-tree']),
     repositories: untracked.filter(isRepository),
   };
+}
+
+/**
+ * Stores a file with converted line ends if that gives exactly its staged version. Git otherwise keeps the CRLF of a
+ * file that is already stored with them. The content still comes from the file.
+ */
+async function takeStagedLineEnds(checkout: Checkout, staged: TreeEntry[]): Promise<void> {
+  if (staged.length === 0) return;
+  const entriesIn = (index: string) =>
+    gitFields(gitWithoutAttributes(checkout, index), ['ls-files', '-z', '--stage'], withBytePaths);
+  const lineOf = ({ mode, object, path }: TreeEntry) => `${mode} ${object} 0\t${path}`;
+  const stored = new Set(await entriesIn(scratchIndex(checkout)));
+  const differing = staged.filter((entry) => !stored.has(lineOf(entry)) && statOf(checkout, entry.path)?.isFile());
+  if (differing.length === 0) return;
+
+  const emptyIndex = join(checkout.repo.folder, 'line-ends-index');
+  rmSync(emptyIndex, { force: true });
+  const paths = nulSeparatedInput(differing.map(({ path }) => path));
+  await git(gitWithAttributes(checkout, emptyIndex), ['update-index', '--add', '-z', '--stdin'], paths);
+  const converted = new Set(await entriesIn(emptyIndex));
+  const matching = differing.filter((entry) => converted.has(lineOf(entry)));
+  await amendSnapshot(checkout, matching);
 }
 
 /**

@@ -62,9 +62,11 @@ test('writing the same bytes, or line ends that git does not count, is no fault 
   const story = await stage(
     `printf 'a\\r\\n' > stored; git add stored; git commit -qm CRLF; echo a | tee dos.bat > unix; echo '*.bat eol=crlf' > .gitattributes`,
   );
+  story.sh(`echo 'stored text' >> .gitattributes; git add .gitattributes; git commit -qm Rules`);
+  story.source.base = story.sh('git rev-parse HEAD');
   const touch = 'for f in stored dos.bat unix new; do cp $f ~/copy; mv ~/copy $f; done; echo ran >> "$ROOT/ran"';
   const checks = [touch, 'echo a > dos.bat', 'test $(wc -c < dos.bat) = 3 && test $(wc -c < stored) = 3'];
-  const built = await story.build(`echo > new; echo 'stored text' >> .gitattributes`, { checks });
+  const built = await story.build('echo > new', { checks });
   expect(built.faults).toEqual([]);
   expect(readFileSync(`${story.root}/ran`, 'utf8')).toBe('ran\n');
 });
@@ -255,6 +257,13 @@ test('so must a lock file that setup leaves alone on the base', async () => {
   expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten Gemfile.lock.') }]);
 });
 
+test('a lock file that only the work leaves stale is not excused by a check that fails on the base in any case', async () => {
+  const story = await stage('echo 1 | tee package.json > yarn.lock');
+  const options = { setup: 'cp package.json yarn.lock', checks: ['test -e feature && git diff --exit-code'] };
+  const { gate } = await story.build('echo 2 | tee feature > package.json', options);
+  expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten yarn.lock.') }]);
+});
+
 test('the checks say when they did not run with a lock file that setup always rewrites', async () => {
   const story = await stage('echo 1 > yarn.lock');
   const { gate } = await story.build('echo > b', { setup: 'echo 2 > yarn.lock', checks: ['git diff --exit-code'] });
@@ -272,6 +281,29 @@ test('a check must pass with what an earlier check staged', async () => {
   const checks = ['cp name made-$(cat name); git add -A', 'git diff --cached --exit-code'];
   const story = await stage('echo a | tee name > made-a');
   expect(outcomesOf(await story.build('echo b > name', { checks }))).toEqual(['passed', 'failed']);
+});
+
+test.each([
+  ['an earlier check', 'git checkout -q --detach', { checks: ['sh test.sh', 'git symbolic-ref HEAD'] }],
+  [
+    'setup',
+    'git commit -q --allow-empty -m wip',
+    { setup: 'sh test.sh', checks: ['test "$(git log -1 --format=%s)" != wip'] },
+  ],
+])('a check must pass with HEAD where %s left it', async (_, command, options) => {
+  const story = await stage('echo true > test.sh');
+  const { gate } = await story.build(`echo '${command}' > test.sh`, options);
+  expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten .git/HEAD.') }]);
+});
+
+test.each([
+  ['needs TRIBUNAL_BASE', 'true', 'test -n "$TRIBUNAL_BASE"', ['check']],
+  ['needs TMPDIR', 'true', 'test -n "$TMPDIR"', process.platform === 'darwin' ? [] : ['check']],
+  ['has a default for TRIBUNAL_BASE', 'true', 'test -n "$TRIBUNAL_BASE" || git rev-parse HEAD', []],
+  ['needs TRIBUNAL_BASE as the base does', 'test -n "$TRIBUNAL_BASE"', 'git show "$TRIBUNAL_BASE"', []],
+])('work that %s gives the faults it should', async (_, before, after, faults) => {
+  const story = await stage(`echo '${before}' > test.sh`);
+  expect((await story.build(`echo '${after}' > test.sh`, { checks: ['sh test.sh'] })).faults).toEqual(faults);
 });
 
 test('the gate records what the checks ran with, and the files that services left in the checkout', async () => {

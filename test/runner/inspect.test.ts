@@ -108,11 +108,32 @@ test.runIf(process.platform === 'linux').each([
   expect((await story.build(command)).faults).toEqual(faults);
 });
 
+test.each([
+  ['*.bat text', ['unportable']],
+  ['*.bat eol=crlf', ['unportable']],
+  ['* text=auto eol=lf', []],
+  ['*.bat -text', []],
+  ['*.sh text', []],
+])('the rule %s over a file that is stored with CRLF gives the faults it should', async (rule, faults) => {
+  const story = await stage(`printf 'one\\r\\n' > run.bat`);
+  expect((await story.build(`echo '${rule}' > .gitattributes`)).faults).toEqual(faults);
+});
+
+test('a file that the base already stores against its rules is no fault', async () => {
+  const story = await stage(`printf 'one\\r\\n' > run.bat`);
+  story.source.base = story.sh(
+    `echo '*.bat text' > .gitattributes; git add .gitattributes; git commit -qm Rules; git rev-parse HEAD`,
+  );
+  expect((await story.build(`echo '*.sh text' >> .gitattributes`)).faults).toEqual([]);
+});
+
 test('a link or a text that names the mounted workspace fails the gate, since no clone has that path', async () => {
   const story = await stage();
   const mount = `$(cd '${dirname(story.runEnvironment.folders.runs)}'; pwd -P)/mount`;
   const script = `ln -s "${mount}/workspace/a.txt" link; echo "#!${mount}/home/sh" > tool; echo mount/workspace > fine`;
-  expect((await story.build(script)).gate.faults).toEqual([
+  const escaped = String.raw`echo "${mount}/workspace" | sed 's,/,\\/,g' > json`;
+  expect((await story.build(`${script}; ${escaped}`)).gate.faults).toEqual([
+    messageOf('unportable', 'json names the workspace'),
     messageOf('unportable', 'link names the workspace'),
     messageOf('unportable', 'tool names the workspace'),
   ]);

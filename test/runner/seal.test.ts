@@ -120,6 +120,15 @@ test('a file that was committed against those rules is left alone', async () => 
   expect(story.changesOf(await story.build('touch old.txt; echo > b'))).toEqual(['A b']);
 });
 
+test.each(['* text=auto', '*.bat text eol=crlf'])(
+  'line ends that the builder renormalises for %s are delivered',
+  async (rule) => {
+    const story = await stage(`printf 'one\\r\\n' > run.bat`);
+    const built = await story.build(`echo '${rule}' > .gitattributes; git add --renormalize .`);
+    expect([built.faults, story.changesOf(built)]).toEqual([[], ['A .gitattributes', 'M run.bat']]);
+  },
+);
+
 test('what setup made is delivered only where the agent changed it', async () => {
   const story = await stage('echo one | tee lock other.lock stale');
   const setup =

@@ -10,6 +10,7 @@ import { type AddedText, addedInHistory, addedText, countLines } from './added-t
 import { gitCryptHeader, gitFilterFaults, plainHistoryFaults } from './clean-filters.ts';
 import { copiedFaults } from './copied-content.ts';
 import { lfsFaults, mayBePointer } from './lfs-pointers.ts';
+import { lineEndFaults } from './line-ends.ts';
 import { collisionFaults } from './path-collisions.ts';
 import { inspectProtected } from './protected-paths.ts';
 import { secretScan } from './secret-scan.ts';
@@ -39,11 +40,12 @@ export async function inspect(
   const scan = secretScan(known, gateSpec.allowSecrets);
   const { markers, pointers, plainFiles, localPaths } = await readAddedText(repo, candidate, scan.add, mountedFolders);
   const suspects = changes.filter(({ path }) => pointers.has(path));
-  const [secrets, protection, marked, collisions] = await Promise.all([
+  const [secrets, protection, marked, collisions, lineEnds] = await Promise.all([
     scan.finish(repo, candidate),
     inspectProtected(repo, candidate, sinceBase, gateSpec),
     pathsWithConflictMarkers(repo, commit, conflicts),
     collisionFaults(repo, span, changes),
+    lineEndFaults(repo, candidate, sinceBase),
   ]);
   const unfiltered = await gitFilterFaults(repo, candidate);
   const exempted = Map.groupBy([...protection.exemptions, ...secrets.exemptions], ({ kind, glob }) => kind + glob);
@@ -56,6 +58,7 @@ export async function inspect(
       ...(await lfsFaults(repo, suspects, parent, adopted)),
       ...(unfiltered.length > 0 ? unfiltered : await plainHistoryFaults(repo, candidate, plainFiles)),
       ...collisions,
+      ...lineEnds,
       ...[...localPaths].map(localPathFault),
       ...leftOut,
     ],
@@ -84,7 +87,10 @@ async function readAddedText(
     const { path, line, text } = piece;
     if (commit !== adopted && mayBePointer(text)) pointers.add(path);
     const plain = text.replaceAll('\0', '');
-    if (mountedFolders.some((folder) => plain.includes(folder)) || climbsToMountedFolder(piece)) localPaths.add(path);
+    // JSON and regular expressions may escape each slash.
+    const unescaped = plain.replaceAll('\\/', '/');
+    if (mountedFolders.some((folder) => unescaped.includes(folder)) || climbsToMountedFolder(piece))
+      localPaths.add(path);
     const index = markers.has(path) ? -1 : plain.search(conflictMarker);
     if (index >= 0) markers.set(path, `${path}:${line + countLines(plain.slice(0, index))}`);
   }

@@ -56,16 +56,18 @@ export async function confirmWithRewritesKept(
 }
 
 /** The files whose rewrites were undone before the check with this index ran. */
-const undoneBefore = ({ rewrittenBySetup, hasSetupStaged, runs }: CommitCheckResults, index: number): string[] => [
+const undoneBefore = (
+  { rewrittenBySetup, changedInGitBySetup = [], runs }: CommitCheckResults,
+  index: number,
+): string[] => [
   ...rewrittenBySetup,
-  ...(hasSetupStaged ? ['.git/index'] : []),
-  ...runs.slice(0, index).flatMap(({ rewritten, hasStaged }) => (hasStaged ? [...rewritten, '.git/index'] : rewritten)),
+  ...changedInGitBySetup,
+  ...runs.slice(0, index).flatMap(({ rewritten, changedInGit }) => [...rewritten, ...changedInGit]),
 ];
 
 /**
  * For each check, whether the base has the same rewrites and fails it with them. A story's check fails on the base
- * in any case, so it is excused only for files that the work itself wrote. Lock files are not compared, as many installs
- * rewrite them.
+ * in any case, so it is excused only for files that the work itself wrote, and for lock files, which many installs rewrite.
  */
 async function failuresLikeOnBase(
   context: RunContext,
@@ -88,7 +90,7 @@ async function failuresLikeOnBase(
   return runs.map(({ fault }, index) => {
     const there = new Set(undoneBefore(undoneOnBase, index));
     const failsInAnyCase = Boolean(undoneOnBase.runs[index]?.fault);
-    const isExcused = (path: string) => isLockFile(path) || (there.has(path) && (!failsInAnyCase || changed.has(path)));
+    const isExcused = (path: string) => there.has(path) && (!failsInAnyCase || changed.has(path) || isLockFile(path));
     return Boolean(fault) && undoneBefore(undone, index).every(isExcused);
   });
 }
