@@ -4,6 +4,7 @@ import { containsCommit } from '../../shared/system/git-history.ts';
 import { shortCommit } from '../../shared/text/format.ts';
 import type { JobContext } from '../context/run-context.ts';
 import { runGate } from '../gate/gate.ts';
+import { protectedByPeople } from '../gate/inspection/protected-paths.ts';
 import { followLaterConfigs, recordFollowed } from '../gate/later-config.ts';
 import { notRun, withCheckNote } from '../gate/outcomes.ts';
 import { fetchInputs } from '../git/bundle.ts';
@@ -44,7 +45,9 @@ async function gateOf(
   const since = work.isMerge ? { parent: base } : { parent, delivered: delivered?.commit };
   const { gateSpec, faults, review } = await followLaterConfigs(repo, [base, parent], gate);
   recordFollowed(run, gate, gateSpec);
-  const result = await runGate(run, repo, { commit, base, leftOut, adopted, ...since }, gateSpec);
+  const candidate = { commit, base, leftOut, adopted, ...since };
+  const result = await runGate(run, repo, candidate, gateSpec);
+  const byPeople = await protectedByPeople(repo, candidate, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
   const unmarked = [...(gate.unmarkedConflicts ?? []), ...(work.unmarkedConflicts ?? [])];
   const unresolvedPaths = await unresolvedIn(repo, commit, unmarked);
@@ -53,6 +56,7 @@ async function gateOf(
     faults: [...faults, ...result.faults],
     ...(dropped.length > 0 && { droppedSides: dropped }),
     ...(unresolvedPaths.length > 0 && { unresolvedPaths }),
+    ...(byPeople.length > 0 && { protectedByPeople: byPeople }),
     ...review,
   };
 }

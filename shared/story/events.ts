@@ -30,6 +30,7 @@ export interface StorySubmitted {
   file: StoryFile;
   policy: Policy;
   roles: Record<string, Role>;
+  unusedEvaluators?: Story['unusedEvaluators'];
   /** Format 1 has neither field: its `file` holds the config's checks and globs. */
   repositoryTerms?: RepositoryTerms;
   allowances?: Allowances;

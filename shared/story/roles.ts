@@ -1,7 +1,7 @@
 import type { Role, Rung } from '../schemas/config/agent.ts';
 import { type Config, type Defaults, findAgent, type RungEntry } from '../schemas/config/config.ts';
 import { Refusal } from '../schemas/refusal.ts';
-import { defaultEvaluators, fixedAgentRoles, plannerRole } from '../schemas/runner/role-kind.ts';
+import { defaultEvaluators, fixedAgentRoles, isEvaluatorRole, plannerRole } from '../schemas/runner/role-kind.ts';
 import type { Subtask } from '../schemas/story/story-file.ts';
 
 /** Every role that a story needs. Refuses a custom evaluator that has no instructions. */
@@ -14,6 +14,14 @@ export function roleNamesOf({ policy, tasks }: Defaults, config: Config): string
     throw new Refusal('invalid', `There is no evaluator "${name}". ${fix}`);
   }
   return [...fixedAgentRoles, ...evaluators];
+}
+
+/** Custom evaluators whose instructions no reviewer gets. One may be opt-in, or a misspelt role, or left off by mistake. */
+export function unusedEvaluatorsOf({ roles }: Config, used: string[]): string[] {
+  const known = [...used, ...defaultEvaluators, plannerRole];
+  return Object.keys(roles).filter(
+    (name) => roles[name]?.instructions && isEvaluatorRole(name) && !known.includes(name),
+  );
 }
 
 /** Only a submission is refused, so that a stored story with such an evaluator can still read its config, and finish. */

@@ -32,6 +32,8 @@ export interface Story {
   submitter: string;
   policy: Policy;
   roles: Record<string, Role>;
+  /** The custom evaluators that the configs defined at submission, and that no panel listed. */
+  unusedEvaluators?: string[];
   source: Source;
   /** The commit of the existing work that is attempt 1. */
   from?: string;

@@ -4,7 +4,7 @@ import type { StoryFile } from '../schemas/story/story-file.ts';
 import { branchNameOf, type Conventions, commitStyleOf } from './conventions.ts';
 import type { StorySubmitted } from './events.ts';
 import { initialState } from './evolve/initial-state.ts';
-import { resolveRole, roleNamesOf } from './roles.ts';
+import { resolveRole, roleNamesOf, unusedEvaluatorsOf } from './roles.ts';
 import { expectKnownChecks } from './terms.ts';
 
 export type Submission = Omit<StorySubmitted, 'type' | 'policy' | 'roles' | 'branch' | 'commitStyle'>;
@@ -17,6 +17,8 @@ export function submitStory(submission: Submission, config: Config, conventions:
   const branch = branchNameOf(submission, conventions.branch);
   const commitStyle = commitStyleOf(submission, conventions);
   const event: StorySubmitted = { type: 'story_submitted', ...submission, file, policy, roles, branch, commitStyle };
+  const unused = unusedEvaluatorsOf(config, Object.keys(roles));
+  if (unused.length > 0) event.unusedEvaluators = unused;
   const story = initialState(event, 0);
   expectKnownChecks(story, story.terms);
   return event;

@@ -5,6 +5,7 @@ import { proofName } from '../text/proofs.ts';
 import { droppedProofsIn } from './lasting-proofs.ts';
 import { currentAttempt, descendantsOf, lineageOf, rootAttempt } from './lookup.ts';
 import { loweredTerms } from './lowered-terms.ts';
+import { checksPassedByRemoval } from './removed-preparation.ts';
 import type { Attempt, Position, Story } from './state.ts';
 import { checksOf, termsOf } from './terms.ts';
 
@@ -22,6 +23,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
     ...approved.flatMap((each) => waiversOfDecision(story, each)),
     ...approved.flatMap((each) => waiversOfConflicts(story, each)),
     ...[attempt, ...included].flatMap(waiversOfUnresolvedPaths),
+    ...[attempt, ...included].flatMap(lineageOf).flatMap((each) => waiversOfRemovedPreparation(story, each)),
     ...subtasks.filter(({ cancelled }) => cancelled).map(waiverOfCancellation),
     ...loweredTerms(story, termsOf(story, attempt), exemptions, attempt.gate?.ranWith).map((waiver) => ({
       ...waiverAttemptFields(attempt),
@@ -74,6 +76,14 @@ function waiversOfUnresolvedPaths(attempt: Attempt): Waiver[] {
   return (attempt.gate?.unresolvedPaths ?? []).map((path) => {
     const message = `The work that this task builds on conflicted in ${path}. The file is as git left it, so one side's change is missing.`;
     return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
+  });
+}
+
+function waiversOfRemovedPreparation(story: Story, attempt: Attempt): Waiver[] {
+  return checksPassedByRemoval(story, attempt).map((run) => {
+    const { person } = termsOf(story, attempt);
+    const message = `${person} removed setup or a service, with which the same commit had failed the check: ${run}`;
+    return { kind: 'check', ...waiverAttemptFields(attempt), person, message };
   });
 }
 

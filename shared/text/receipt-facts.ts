@@ -1,4 +1,5 @@
 import type { AttemptReceipt, Receipt } from '../schemas/api/receipt.ts';
+import { limits } from '../schemas/limits.ts';
 import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
 import { costText } from './cost.ts';
 import { count, formatBytes, shortCommit } from './format.ts';
@@ -113,7 +114,9 @@ function reviewFacts(receipt: Receipt, quoting: Quoting) {
   return [
     commit && unreviewed > 0 && caveat('Not reviewed against:', `${count(unreviewed, 'note')}.`),
     reviewed && smallerPanelFact(reviewed),
+    reviewed && unusedEvaluatorsFact(receipt, quoting),
     reviewed && changedChecksFact(reviewed, quoting),
+    protectedByPeopleFact(approved, quoting),
     bases && fact('Criteria:', `${bases}.`),
     disputed > 0 && caveat('Dismissed despite a failing proof:', `${count(disputed, 'finding')}.`),
     flakes > 0 && caveat('Flaky:', `${count(flakes, 'check')} passed only on a retry.`),
@@ -133,6 +136,19 @@ function changedChecksFact({ changedChecks }: AttemptReceipt, { code }: Quoting)
     'Tests and check scripts that the work changed:',
     `${paths.map((path) => code(path)).join(', ')}${more}.`,
   );
+}
+
+function protectedByPeopleFact(approved: AttemptReceipt[], { code }: Quoting): ReceiptFact | undefined {
+  const paths = [...new Set(approved.flatMap(({ gate }) => gate?.protectedByPeople ?? []))];
+  if (paths.length === 0) return undefined;
+  const named = paths.slice(0, limits.exemptionsNamed).map((path) => code(path));
+  const more = paths.length > named.length ? ' and more' : '';
+  return caveat('Protected files that people changed on the branch:', `${named.join(', ')}${more}.`);
+}
+
+function unusedEvaluatorsFact({ unusedEvaluators }: Receipt, { code }: Quoting): ReceiptFact | undefined {
+  const names = unusedEvaluators?.map((name) => code(name)).join(', ');
+  return names ? fact('Not on the panel:', `${names}, whose instructions in the config no reviewer got.`) : undefined;
 }
 
 function smallerPanelFact({ verdicts }: AttemptReceipt): ReceiptFact | undefined {

@@ -114,3 +114,17 @@ test('a conflict in a binary file that the parent leaves alone is a waiver, also
     { kind: 'conflict', taskId: expect.stringMatching(/-0-2$/), message: expect.stringContaining('in image') },
   ]);
 });
+
+test('the receipt names a protected file that a person changed on the delivered branch', async () => {
+  const machine = newMachine();
+  const { id, delivery } = await machine.json(['run', machine.story({}, { protect: ['*.lock'] }), ...scripted]);
+  machine.git('switch', delivery.branch);
+  machine.commit({ 'yarn.lock': 'By hand.', 'notes.txt': 'By hand.' });
+  machine.git('switch', 'main');
+  await machine.json(['reject', id, '--reason', 'Take my commit.']);
+  await machine.json(['resume', id]);
+
+  expect((await machine.tribunal(['receipt', id])).stdout).toContain(
+    '**Protected files that people changed on the branch:** `yarn.lock`.',
+  );
+});

@@ -52,3 +52,11 @@ test("a smaller panel is told so and shown in the receipt, and is a waiver only 
     waivers: [{ kind: 'evaluator', person: 'ann', message: expect.stringContaining('off the panel: security.') }],
   });
 });
+
+test('the receipt names a role whose instructions no reviewer got, as when its name is misspelt', () => {
+  const names = ['securty', 'listed', 'builder', 'planner', 'quality'];
+  const roles = Object.fromEntries(names.map((name) => [name, { instructions: 'Look.' }]));
+  const it = given({ policy: { evaluators: ['security', 'listed'] } }, { roles });
+  it.approve();
+  expect(receiptMarkdown(receiptOf(it.story))).toContain('**Not on the panel:** `securty`, whose');
+});

@@ -519,3 +519,20 @@ describe("the repository's committed config", () => {
     expect(it.start(it.attempt()).gate.checks).toEqual([{ ...check('test'), timeoutMinutes: 30 }, check('build')]);
   });
 });
+
+test.each([
+  [{ setup: null }, 'passed', 'waived'],
+  [{ setup: 'install' }, 'passed', 'waived'],
+  [{ services: [] }, 'passed', 'waived'],
+  [{ setup: 'install && seed --all' }, 'passed', 'verified'],
+  [{ services: [] }, 'failed', 'verified'],
+])('after the edit %j, a commit that passes a check which it failed, and the base %s, is %s', (edit, onBase, kind) => {
+  const services = [{ run: 'db', ready: 'ping' }];
+  const it = given({ setup: 'install && seed', services, checks: ['a'], policy: { maxFixAttempts: 0 } });
+  const check = { run: 'a', output: '', seconds: 1 };
+  it.run(it.attempt(), { ...built('one'), gate: { faults, checks: [{ ...check, outcome: 'failed', onBase }] } });
+  it.settle(updateStory(it.story, edit, 'bob'));
+  it.run(it.attempt(), { report: '', gate: { faults: [], checks: [{ ...check, outcome: 'passed' }] } });
+  it.approve();
+  expect(receiptOf(it.story).headline.kind).toBe(kind);
+});

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { isConfigFileName } from '../../../shared/schemas/config/file-name.ts';
+import { limits } from '../../../shared/schemas/limits.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
 import type { Repository } from '../../../shared/system/git.ts';
 import { globMatcher, lastMatchingGlob } from '../../../shared/system/globs.ts';
@@ -50,13 +51,36 @@ export async function inspectProtected(
   return { faults, exemptions };
 }
 
+/** The protected paths that differ from the base because people changed them on the delivered branch. They are no fault. */
+export async function protectedByPeople(
+  repository: Repository,
+  { base, parent, commit, delivered = base }: Candidate,
+  { protect }: GateSpec,
+): Promise<string[]> {
+  if (parent === delivered) return [];
+  const globOf = lastMatchingGlob(protect);
+  const isProtected = (path: string) => {
+    const glob = globOf(path);
+    return glob === undefined ? isAlwaysProtected(path) : !glob.startsWith('!');
+  };
+  const [byPeople, sinceBase] = await Promise.all([
+    changedIn(repository, [delivered, parent]),
+    changedIn(repository, [base, commit]),
+  ]);
+  return [...byPeople.keys()]
+    .filter((path) => sinceBase.has(path) && isProtected(path))
+    .slice(0, limits.exemptionsNamed + 1);
+}
+
 /** Compares a path that people changed on the delivered branch with their version, and any other with the base. */
 async function changedByWork(repository: Repository, candidate: Candidate, sinceBase: FileChange[]) {
   const { base, parent, commit, delivered = base } = candidate;
   const changed = changesByPath(sinceBase);
   if (parent === delivered) return changed;
-  const changedIn = async (span: DiffRange) => changesByPath(await changesIn(repository, span));
-  const [byPeople, byBuilder] = await Promise.all([changedIn([delivered, parent]), changedIn([parent, commit])]);
+  const [byPeople, byBuilder] = await Promise.all([
+    changedIn(repository, [delivered, parent]),
+    changedIn(repository, [parent, commit]),
+  ]);
   for (const path of byPeople.keys()) {
     const status = byBuilder.get(path);
     if (status) changed.set(path, status);
@@ -64,6 +88,8 @@ async function changedByWork(repository: Repository, candidate: Candidate, since
   }
   return changed;
 }
+
+const changedIn = async (repository: Repository, span: DiffRange) => changesByPath(await changesIn(repository, span));
 
 /** A rename is listed under both of its paths. */
 const changesByPath = (changes: FileChange[]) =>

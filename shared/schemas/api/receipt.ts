@@ -52,6 +52,7 @@ export const Receipt = z
     commit: z.string().nullable().describe("The root's last approved commit, which this receipt vouches for."),
     workingTree: WorkingTree.optional().describe('Set if attempt 1 was taken from a working tree.'),
     reusedReview: z.string().optional().describe('The story whose verdicts on the same work attempt 1 took over.'),
+    unusedEvaluators: z.array(z.string()).optional().describe('Custom evaluators of the configs that no panel listed.'),
     testedWith: z
       .object({
         base: z.string().describe('What TRIBUNAL_BASE was.'),

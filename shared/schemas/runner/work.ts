@@ -153,6 +153,10 @@ export const Gate = z.object({
     "The root's, since a config that was committed later can change the story's.",
   ),
   exemptions: z.array(Exemption).optional().describe('For each glob, at most one more than a waiver names.'),
+  protectedByPeople: z
+    .array(z.string())
+    .optional()
+    .describe('Protected files that people changed on the delivered branch: at most one more than the receipt names.'),
   newTests: NewTests.optional().describe('Absent when no test file changed.'),
   hasNoNewTests: z.boolean().optional().describe('Set when none changed. Gates of format 1 did not look.'),
 });

@@ -28,6 +28,7 @@ export function initialState(event: StorySubmitted, at: number): Story {
     submitter: person,
     policy,
     roles,
+    unusedEvaluators: event.unusedEvaluators,
     source,
     from,
     snapshot: event.snapshot,

@@ -30,6 +30,7 @@ export function receiptOf(story: Story): Receipt {
     unsignedCommit: approved?.work?.unsigned?.commit,
     workingTree: story.snapshot?.workingTree,
     reusedReview: reusedReviewOf(story),
+    unusedEvaluators: story.unusedEvaluators,
     testedWith: testedWith(story, approved),
     delivery: story.delivered?.delivery ?? null,
     target: story.source.baseBranch,
