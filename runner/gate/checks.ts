@@ -41,6 +41,7 @@ export interface CheckWorkspace extends SetupOutcome, AsyncDisposable {
   serviceFault(): string | undefined;
   /** The tracked files that `setup` changed, and the files that the work deleted and it brought back. */
   rewrittenBySetup: string[];
+  hunksOfSetup: Rewrites;
   /** As a check's `changedInGit`. */
   changedInGitBySetup: string[];
   /** The files, not ignored, that the services had made in the checkout when they were ready. */
@@ -117,7 +118,8 @@ export async function openCheckWorkspace(
   }
 
   const indexSizeAfterSetup = sizeOf(checkout, gitIndex);
-  const rewrittenBySetup = options.setup ? [...(await undoChanges()).keys(), ...(await broughtBack())] : [];
+  const hunksOfSetup: Rewrites = options.setup ? await undoChanges() : new Map();
+  const rewrittenBySetup = options.setup ? [...hunksOfSetup.keys(), ...(await broughtBack())] : [];
   const changedInGitBySetup = changesInGit(checkout, indexSizeAfterSetup, undefined);
   const listUntracked = async () => new Set(services?.length ? await untrackedFiles(checkout) : []);
   const beforeServices = await listUntracked();
@@ -130,6 +132,7 @@ export async function openCheckWorkspace(
     setupFault,
     setupMissing,
     rewrittenBySetup,
+    hunksOfSetup,
     changedInGitBySetup,
     leftByServices,
     serviceFault: running.fault,
@@ -165,6 +168,7 @@ function sizeOf({ workspace }: Checkout, path: string): number | undefined {
 /** What came of setup, the services and the checks on one commit. */
 export interface CommitCheckResults extends SetupOutcome {
   rewrittenBySetup: string[];
+  hunksOfSetup?: Rewrites;
   changedInGitBySetup?: string[];
   leftByServices?: string[];
   unpublishedSubmodules?: string[];
@@ -180,12 +184,13 @@ export async function runSetupAndChecks(
   checks: Check[],
 ): Promise<CommitCheckResults> {
   await using workspace = await openCheckWorkspace(context, repo, options);
-  const { setupFault, setupMissing, rewrittenBySetup, changedInGitBySetup, leftByServices } = workspace;
+  const { setupFault, setupMissing, rewrittenBySetup, hunksOfSetup, changedInGitBySetup, leftByServices } = workspace;
   const runs = await Array.fromAsync(workspace.run(checks));
   return {
     setupFault,
     setupMissing,
     rewrittenBySetup,
+    hunksOfSetup,
     changedInGitBySetup,
     leftByServices,
     unpublishedSubmodules: unpublishedSubmodulesOf(workspace.workspace.checkout),

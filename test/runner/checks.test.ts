@@ -234,6 +234,16 @@ test.each([
 );
 
 test.each([
+  ['adds', 'echo email >> gen', 'grep -q email gen'],
+  ['changes', 'sed -i s/name/email/ gen', 'grep -q email gen'],
+  ['removes', 'sed -i /age/d gen', '! grep -q age gen'],
+])('work that %s a line by hand in a file that setup generates with a timestamp fails', async (_, work, check) => {
+  const story = await stage(`printf 'name\\nage\\n' > schema; ${generate}`);
+  const { gate } = await story.build(work, { setup: generate, checks: [check] });
+  expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten gen.') }]);
+});
+
+test.each([
   ['the work changed', 'echo new > f', 'grep new f'],
   ['the work left alone', 'echo > b', 'grep old f'],
 ])('where setup always overwrites a file that %s, the committed file is what counts', async (_, work, check) => {

@@ -1,6 +1,7 @@
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
 import type { Gate, GateFault } from '../../../shared/schemas/runner/work.ts';
 import type { RunContext } from '../../context/run-context.ts';
+import type { FileChange } from '../../git/changes.ts';
 import { listPaths } from '../../git/paths.ts';
 import type { TrustedRepo } from '../../git/trusted-repo.ts';
 import { isLockFile, lockFilesOf } from '../../workspace/lock-files.ts';
@@ -8,6 +9,7 @@ import type { Candidate } from '../candidate.ts';
 import { type CommitCheckResults, runSetupAndChecks } from '../checks.ts';
 import { withCheckNote } from '../outcomes.ts';
 import { runOnBase } from '../run-on-base.ts';
+import { editedByHand } from './edited-by-hand.ts';
 import { leftAloneOnBase } from './stale-files.ts';
 
 /**
@@ -17,14 +19,14 @@ import { leftAloneOnBase } from './stale-files.ts';
 export async function confirmWithRewritesKept(
   context: RunContext,
   repo: TrustedRepo,
-  { commit, base, changed }: Pick<Candidate, 'commit' | 'base'> & { changed: Set<string> },
+  { commit, base, work }: Pick<Candidate, 'commit' | 'base'> & { work: FileChange[] },
   { setup, services, checks }: GateSpec,
   results: CommitCheckResults,
   gate: Gate,
 ): Promise<Gate> {
   if (gate.faults.length > 0 || checks.length === 0) return gate;
   // Many installs rewrite their lock file each time. That counts only if the work may have left the file out of date.
-  const ofWork = new Set([...changed].flatMap((path) => [path, ...lockFilesOf(path)]));
+  const ofWork = new Set(work.flatMap(({ path }) => [path, ...lockFilesOf(path)]));
   const otherLockFiles = results.rewrittenBySetup.filter((path) => isLockFile(path) && !ofWork.has(path));
   const undone = new Set([
     ...undoneBefore(results, checks.length - 1).filter((path) => !otherLockFiles.includes(path)),
@@ -42,7 +44,13 @@ export async function confirmWithRewritesKept(
   const kept = await runSetupAndChecks(context, repo, options, checks);
   const stopped = kept.setupFault ?? kept.serviceFault;
   const faults: GateFault[] = stopped ? [{ kind: 'setup', message: stopped }] : [];
-  const excused = await failuresLikeOnBase(context, repo, { base, changed, setup, services, checks }, results, kept);
+  const excused = await failuresLikeOnBase(
+    context,
+    repo,
+    { commit, base, work, setup, services, checks },
+    results,
+    kept,
+  );
   const cause = `It passes on the committed files, but fails once setup and the earlier checks have rewritten ${files}.`;
   const confirmed = gate.checks.map((first, index) => {
     const again = kept.runs[index];
@@ -67,16 +75,17 @@ const undoneBefore = (
 
 /**
  * For each check, whether the base has the same rewrites and fails it with them. A story's check fails on the base
- * in any case, so it is excused only for files that the work itself wrote, and for lock files, which many installs rewrite.
+ * in any case, so it is excused only for lock files, which many installs rewrite, and for files that the work itself wrote, unless it
+ * edited generated lines by hand.
  */
 async function failuresLikeOnBase(
   context: RunContext,
   repo: TrustedRepo,
   {
     checks,
-    changed,
+    commit,
     ...options
-  }: Pick<GateSpec, 'setup' | 'services' | 'checks'> & { base: string; changed: Set<string> },
+  }: Pick<GateSpec, 'setup' | 'services' | 'checks'> & { commit: string; base: string; work: FileChange[] },
   undone: CommitCheckResults,
   kept: CommitCheckResults,
 ): Promise<boolean[]> {
@@ -87,6 +96,8 @@ async function failuresLikeOnBase(
   const { runs } = await onBase('Testing whether the checks pass that way', true);
   if (!runs.some(({ fault }) => fault)) return [];
   const undoneOnBase = await onBase('Testing whether the same files are rewritten', false);
+  const overwritten = await editedByHand(repo, [options.base, commit], undone.hunksOfSetup, undoneOnBase.hunksOfSetup);
+  const changed = new Set(options.work.map(({ path }) => path)).difference(overwritten);
   return runs.map(({ fault }, index) => {
     const there = new Set(undoneBefore(undoneOnBase, index));
     const failsInAnyCase = Boolean(undoneOnBase.runs[index]?.fault);
