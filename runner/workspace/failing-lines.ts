@@ -53,13 +53,13 @@ const isNegated = (command: Command) =>
 const isCondition = (command: Command) => isNegated(command) || conditions.has(programOf(command) ?? '');
 
 /** The program whose exit code counts. An assignment or a group has none. */
-function programOf(command: Command | undefined): string | undefined {
+export function programOf(command: Command | undefined): string | undefined {
   if (command?.type === 'Pipeline') return programOf(command.commands.at(-1));
   return command?.type === 'Command' ? command.name?.value : undefined;
 }
 
 /** The lists of lines inside a command, apart from conditions and functions, whose failure the script may expect. */
-function bodiesOf(command: Command): CompoundList[] {
+export function bodiesOf(command: Command): CompoundList[] {
   switch (command.type) {
     case 'For':
     case 'While':

@@ -17,6 +17,7 @@ export interface ShellCommand {
   outputBytes: number;
   /** Keeps its failures and warnings, rather than its head and tail. */
   isCheck?: boolean;
+  isSetup?: boolean;
   /** Runs it in /bin/sh, the shell that reviewers are told to write for, and not in bash. */
   isPosix?: boolean;
 }
@@ -37,6 +38,10 @@ export async function runCommand(
   command: ShellCommand,
 ): Promise<CommandOutcome> {
   const { run, env, timeoutMinutes, outputBytes } = command;
+  if (await startsUnseenJob(command)) {
+    context.log(`\n$ ${run}\n${unseenJobAdvice}\n`);
+    return { output: unseenJobAdvice, refusals: [], fault: 'leaves a program running in the background' };
+  }
   const excerpt = command.isCheck ? excerptCheckOutput(outputBytes) : excerptHeadAndTail(outputBytes);
   // Secrets are redacted before the output is cut, or mixed with a service's, since either could split one.
   const { write, end } = createRedactingWriter(context.redactor, (text) => {
@@ -63,4 +68,13 @@ export async function runCommand(
   if (exit.timedOut) return { output, refusals, fault: `did not end within ${timeoutMinutes} minutes` };
   if (exit.code === 0) return { output, refusals };
   return { output, refusals, code, fault: code === undefined ? 'was ended by a signal' : `exited with ${code}` };
+}
+
+const unseenJobAdvice =
+  'What a command starts with "&" is stopped when that command ends. List a server under "services", or else add "wait $!".';
+
+async function startsUnseenJob({ run, isCheck, isSetup }: ShellCommand): Promise<boolean> {
+  if (!(isCheck || isSetup) || !/(?<![&>])&(?![&>])/.test(run)) return false;
+  const { endsWithJob, leavesJobRunning } = await import('./background-jobs.ts');
+  return isSetup ? leavesJobRunning(run) : endsWithJob(run);
 }

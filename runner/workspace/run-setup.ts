@@ -45,7 +45,7 @@ export async function runSetup(
   {
     await using sandbox = await (await context.sandboxes()).open({ ...sandboxPaths, isForSetup: true });
     const command = { run: setup, env, timeoutMinutes: limits.setupMinutes, outputBytes: maxSetupOutputBytes };
-    const outcome = await runCommand(context, sandbox, command);
+    const outcome = await runCommand(context, sandbox, { ...command, isSetup: true });
     if (outcome.fault) {
       const setupFault = `The setup command ${outcome.fault}: ${setup}\n\n${outcome.output}`;
       return { setupFault, setupMissing: await missingSettings(context, setup, outcome, 'setup') };
