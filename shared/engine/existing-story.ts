@@ -2,23 +2,32 @@ import type { StoryView } from '../schemas/api/views.ts';
 import { ignoreNotFound, Refusal } from '../schemas/refusal.ts';
 import { isSameRepository } from '../schemas/story/repository-url.ts';
 import type { StoryFile } from '../schemas/story/story-file.ts';
+import { lackedRequirements } from '../story/lacked-requirements.ts';
 import { storyView } from '../story/views/story-view.ts';
 import type { Context } from './context.ts';
 import type { Repositories } from './ports.ts';
 
-/** Finds the story that was submitted before. It is refused if its result would pass for another repository or other work. */
+/** Finds the story that was submitted before. It is refused if its result would pass for another repository, other work or stricter terms. */
 export async function existingStory({ journal, repositories, now }: Context, storyId: string, given: StoryFile) {
   const found = await journal
-    .read(storyId, (story) => ({ story: storyView(story, now()), from: story.from }))
+    .read(storyId, (story) => ({
+      story: storyView(story, now()),
+      from: story.from,
+      lacked: lackedRequirements(story, given),
+    }))
     .catch(ignoreNotFound);
   if (!found) return undefined;
-  const { story, from } = found;
-  const refusal = (cause: string) =>
-    new Refusal('conflict', `The key "${story.key}" is story ${story.id}, which ${cause}. Choose another key.`);
+  const { story, from, lacked } = found;
+  const refusal = (cause: string, otherFix = '') =>
+    new Refusal(
+      'conflict',
+      `The key "${story.key}" is story ${story.id}, which ${cause}. Choose another key${otherFix}.`,
+    );
   if (await isOfOtherRepository(repositories, story, given))
     throw refusal(`belongs to another repository: ${story.repository}`);
   if (story.key && from && (await hasWorkChanged(repositories, story, from, given)))
     throw refusal(`took other work than ${given.uncommitted ? 'the working tree' : `"${given.from}"`} now holds`);
+  if (story.key && lacked.length > 0) throw refusal(`differs in: ${lacked.join(', ')}`, ', or edit that story');
   return story;
 }
 

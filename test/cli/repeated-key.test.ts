@@ -70,3 +70,11 @@ test('a key is refused once the working tree that its story took has changed', a
   machine.write('one.txt', 'second');
   expect((await submit()).stderr).toContain('took other work than the working tree now holds.');
 });
+
+test('the key of a delivered story is refused once the config has a check that the story lacks', async () => {
+  const machine = newMachine();
+  const run = () => machine.tribunal(['run', machine.story({}, { key: 'k' }), ...scripted]);
+  for (const _ of ['new', 'repeated']) expect((await run()).exitCode).toBe(0);
+  machine.write('tribunal.yaml', 'defaults: { checks: ["false"] }');
+  expect((await run()).stderr).toContain('differs in: the checks, criteria or protections of the config.');
+});

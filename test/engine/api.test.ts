@@ -49,6 +49,13 @@ test('Idempotency-Key is the key: the second submission returns the first story'
   expect((await call('GET', '/api/stories/blog-412')).body.id).toBe(first.body.id);
 });
 
+test('a repeated key is refused with a check that its story lacks', async () => {
+  const first = await call('POST', '/api/stories', { ...file, key: 'strict', checks: ['one'] });
+  const second = await call('POST', '/api/stories', { ...file, key: 'strict', checks: ['one', 'two'] });
+  expect([first.status, second.status]).toEqual([201, 409]);
+  expect(second.body.detail).toContain('differs in: checks.');
+});
+
 const cycle = [
   { name: 'a', instructions: 'A.', dependsOn: ['b'] },
   { name: 'b', instructions: 'B.', dependsOn: ['a'] },
