@@ -14,8 +14,10 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
   const work = workOnTarget(story, updated);
   const isDelivered = story.delivered?.attempt === updated;
   const isApproved = updated.decision?.approved;
+  // After an edit of the gate, a later attempt holds the delivered commit.
+  const isOnBranch = isDelivered || sealed.commit === story.delivered?.delivery.commit;
   // History that people have seen, or made, is only added to. Rejected commits are never published.
-  const isKept = isDelivered || (isApproved && sealed.commit === story.from);
+  const isKept = isOnBranch || (isApproved && sealed.commit === story.from);
   const parent = isKept ? work.commit : story.delivered && sealed.parent;
   const subject = parent ? `Merge ${story.branch} into ${target}` : attempt.position.name;
   return {
