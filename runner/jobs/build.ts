@@ -81,7 +81,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
   if (isFinished) await run.reportBuilt();
   else for (const fault of work?.leftOut ?? []) run.log(`\n${fault.message}\n`);
   await workspace.close();
-  if (isFinished) await gateWork(run, repo, work, { ...runSpec, delivered: runSpec.delivered?.input });
+  if (isFinished) await gateWork(run, repo, work, runSpec);
 }
 
 const withSummary = (spec: CommitSpec, summary: string): CommitSpec => ({

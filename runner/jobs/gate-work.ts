@@ -7,6 +7,7 @@ import { runGate } from '../gate/gate.ts';
 import { protectedByPeople } from '../gate/inspection/protected-paths.ts';
 import { followLaterConfigs, recordFollowed } from '../gate/later-config.ts';
 import { notRun, withCheckNote } from '../gate/outcomes.ts';
+import { findPeoplesChanges } from '../gate/peoples-changes.ts';
 import { fetchInputs } from '../git/bundle.ts';
 import { treeOf } from '../git/commit.ts';
 import { commitOfMerge, droppedSides } from '../git/merge-target.ts';
@@ -16,7 +17,7 @@ import { uploadWork } from './upload-work.ts';
 
 type GateRunSpec = Extract<RunSpec, { kind: 'gate' }>;
 
-type GateOptions = Pick<GateRunSpec, 'gate' | 'adopted' | 'delivered'>;
+type GateOptions = Pick<GateRunSpec, 'gate' | 'adopted'>;
 
 /** Runs the gate and records its result. It uses only the stored work, so a later run finds the same faults. */
 export async function gateWork(run: JobContext, repo: TrustedRepo, work: Work, options: GateOptions): Promise<void> {
@@ -27,12 +28,7 @@ export async function gateWork(run: JobContext, repo: TrustedRepo, work: Work, o
   run.record({ gate: isBehind ? await withGateOfMerge(run, repo, work, gate, mergesInto, options) : gate });
 }
 
-async function gateOf(
-  run: JobContext,
-  repo: TrustedRepo,
-  work: Work,
-  { gate, adopted, delivered }: GateOptions,
-): Promise<Gate> {
+async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, adopted }: GateOptions): Promise<Gate> {
   const { commit, base, parent = base, leftOut = [] } = work;
   if (work.merge?.conflicts.length) {
     for (const { message } of leftOut) run.log(`\n${message}\n`);
@@ -41,13 +37,14 @@ async function gateOf(
       checks: gate.checks.map(({ run }) => ({ run, ...notRun })),
     };
   }
+  const byPeople = await findPeoplesChanges(repo, run.api, work, gate.deliveries ?? []);
   // What a merge changes in the branch includes the target's own changes, so it is inspected from the base.
-  const since = work.isMerge ? { parent: base } : { parent, delivered: delivered?.commit };
+  const since = work.isMerge ? (byPeople?.onBase ?? base) : parent;
   const { gateSpec, faults, review } = await followLaterConfigs(repo, [base, parent], gate);
   recordFollowed(run, gate, gateSpec);
-  const candidate = { commit, base, leftOut, adopted, ...since };
+  const candidate = { commit, base, leftOut, adopted, parent: since, byPeople };
   const result = await runGate(run, repo, candidate, gateSpec);
-  const byPeople = await protectedByPeople(repo, candidate, gateSpec);
+  const protectedPaths = await protectedByPeople(repo, candidate, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
   const unmarked = [...(gate.unmarkedConflicts ?? []), ...(work.unmarkedConflicts ?? [])];
   const unresolvedPaths = await unresolvedIn(repo, commit, unmarked);
@@ -56,7 +53,7 @@ async function gateOf(
     faults: [...faults, ...result.faults],
     ...(dropped.length > 0 && { droppedSides: dropped }),
     ...(unresolvedPaths.length > 0 && { unresolvedPaths }),
-    ...(byPeople.length > 0 && { protectedByPeople: byPeople }),
+    ...(protectedPaths.length > 0 && { protectedByPeople: protectedPaths }),
     ...review,
   };
 }
@@ -92,7 +89,6 @@ async function withGateOfMerge(
 
 /** Runs the gate, with no agent, on work that an earlier run finished. */
 export async function rerunGate(run: JobContext, repo: TrustedRepo, runSpec: GateRunSpec): Promise<void> {
-  const { work, input, delivered } = runSpec;
-  await fetchInputs(repo, run.api, delivered ? [input, delivered] : [input]);
-  await gateWork(run, repo, work, runSpec);
+  await fetchInputs(repo, run.api, [runSpec.input]);
+  await gateWork(run, repo, runSpec.work, runSpec);
 }

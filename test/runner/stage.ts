@@ -117,11 +117,13 @@ export async function stage(script = 'echo one > a.txt', init = 'git init -qb tr
     protect = [],
     allowSecrets = [],
     withoutAdditions,
+    delivered,
   }: BuildOptions): GateSpec => ({
     setup,
     services,
     checks: checks.map(resolveCheck),
     proofs,
+    deliveries: delivered && [{ input: delivered.input, base: source.base }],
     protect,
     repositoryProtect: [],
     allowSecrets,
@@ -161,8 +163,8 @@ export async function stage(script = 'echo one > a.txt', init = 'git init -qb tr
     build: (command: string, options?: BuildOptions) => launch(building(command, options)).finished,
     adopt: (revision: string, options: BuildOptions = {}) =>
       launch({ kind: 'adopt', commit: sh(`git rev-parse ${revision}`), gate: gateOf(options) }).finished,
-    regate: ({ work, input }: Built, { delivered, adopted, ...options }: BuildOptions = {}) =>
-      launch({ kind: 'gate', work, input, delivered: delivered?.input, adopted, gate: gateOf(options) }).finished,
+    regate: ({ work, input }: Built, { adopted, ...options }: BuildOptions = {}) =>
+      launch({ kind: 'gate', work, input, adopted, gate: gateOf(options) }).finished,
     review: ({ work, input }: Built, command: string, role = 'quality', setup?: string) => {
       const agent = agentSpec(role, command);
       agent.job.setup = setup;

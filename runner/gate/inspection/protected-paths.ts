@@ -32,14 +32,15 @@ const isAlwaysProtected = (path: string) => isCiFile(path) || isConfigFileName(b
 /** Finds changes to protected paths, and those that a "!" glob exempts. `changes` are counted from the base. */
 export async function inspectProtected(
   repository: Repository,
-  candidate: Candidate,
+  { commit, byPeople }: Candidate,
   changes: FileChange[],
   { protect, repositoryProtect }: GateSpec,
 ): Promise<Inspection> {
   const globOf = lastMatchingGlob(protect);
   const isProtectedByRepository = globMatcher(repositoryProtect);
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
-  for (const [path, status] of await changedByWork(repository, candidate, changes)) {
+  const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : changesByPath(changes);
+  for (const [path, status] of byWork) {
     const glob = globOf(path);
     if (glob?.startsWith('!')) {
       if (isAlwaysProtected(path) || isProtectedByRepository(path)) exemptions.push({ kind: 'protection', path, glob });
@@ -54,39 +55,22 @@ export async function inspectProtected(
 /** The protected paths that differ from the base because people changed them on the delivered branch. They are no fault. */
 export async function protectedByPeople(
   repository: Repository,
-  { base, parent, commit, delivered = base }: Candidate,
+  { base, commit, byPeople }: Candidate,
   { protect }: GateSpec,
 ): Promise<string[]> {
-  if (parent === delivered) return [];
+  if (!byPeople) return [];
   const globOf = lastMatchingGlob(protect);
   const isProtected = (path: string) => {
     const glob = globOf(path);
     return glob === undefined ? isAlwaysProtected(path) : !glob.startsWith('!');
   };
-  const [byPeople, sinceBase] = await Promise.all([
-    changedIn(repository, [delivered, parent]),
+  const [changed, sinceBase] = await Promise.all([
+    changedIn(repository, [base, byPeople.onBase]),
     changedIn(repository, [base, commit]),
   ]);
-  return [...byPeople.keys()]
+  return [...changed.keys()]
     .filter((path) => sinceBase.has(path) && isProtected(path))
     .slice(0, limits.exemptionsNamed + 1);
-}
-
-/** Compares a path that people changed on the delivered branch with their version, and any other with the base. */
-async function changedByWork(repository: Repository, candidate: Candidate, sinceBase: FileChange[]) {
-  const { base, parent, commit, delivered = base } = candidate;
-  const changed = changesByPath(sinceBase);
-  if (parent === delivered) return changed;
-  const [byPeople, byBuilder] = await Promise.all([
-    changedIn(repository, [delivered, parent]),
-    changedIn(repository, [parent, commit]),
-  ]);
-  for (const path of byPeople.keys()) {
-    const status = byBuilder.get(path);
-    if (status) changed.set(path, status);
-    else changed.delete(path);
-  }
-  return changed;
 }
 
 const changedIn = async (repository: Repository, span: DiffRange) => changesByPath(await changesIn(repository, span));

@@ -56,13 +56,15 @@ export function secretScan(known: string[], allowSecrets: string[]) {
     }
   }
 
-  async function finish(repo: TrustedRepo, { base, parent, delivered = base }: Candidate): Promise<Inspection> {
+  async function finish(repo: TrustedRepo, { base, byPeople }: Candidate): Promise<Inspection> {
     const valuesIn = (commit: string) => valuesInCommit(repo, commit, seen);
-    const old = await valuesIn(base);
-    if (parent !== delivered) {
-      // What people pushed to the delivered branch is not the builder's.
-      for (const value of (await valuesIn(parent)).difference(await valuesIn(delivered))) old.add(value);
+    let ofPeople = new Set<string>();
+    // What people pushed to the delivered branch is not the builder's, until they remove it again.
+    for (const [delivered, tip] of byPeople?.spans ?? []) {
+      const [before, after] = await Promise.all([valuesIn(delivered), valuesIn(tip)]);
+      ofPeople = ofPeople.intersection(after).union(after.difference(before));
     }
+    const old = ofPeople.union(await valuesIn(base));
     const faults = new Map<string, GateFault>();
     const exemptions: Exemption[] = [];
     for (const finding of findings.values()) {

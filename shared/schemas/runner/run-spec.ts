@@ -56,6 +56,11 @@ export interface AgentSpec extends Rung {
   budgetUsd?: number;
 }
 
+/** Work that was pushed to the story's branch. */
+export interface PastDelivery extends Pick<Work, 'base' | 'parent' | 'isMerge'> {
+  input: CommitInput;
+}
+
 export interface GateSpec {
   setup?: string;
   services?: Service[];
@@ -75,6 +80,8 @@ export interface GateSpec {
   configFolder?: string;
   /** Whether a person has said that the config is not why the checks fail. */
   isConfigCleared?: boolean;
+  /** The root's deliveries, oldest first. People made whatever lies between one and the parent of the next work. */
+  deliveries?: PastDelivery[];
   /** The conflicts with the target that the work resolves. */
   conflicts?: Conflict[];
   /** Those that the position's earlier runs started with. */
@@ -129,8 +136,8 @@ export type RunSpec =
     }
   /** Existing work: no agent runs, the commit stays as it is, and its base is where it left the story's base. */
   | { kind: 'adopt'; commit: string; gate: GateSpec }
-  /** Finished work goes through the gate again, with no agent. `delivered` and `adopted` are as for a build. */
-  | { kind: 'gate'; work: Work; input: CommitInput; delivered?: CommitInput; adopted?: string; gate: GateSpec }
+  /** Finished work goes through the gate again, with no agent. `adopted` is as for a build. */
+  | { kind: 'gate'; work: Work; input: CommitInput; adopted?: string; gate: GateSpec }
   /** Merges the target's tip into the work, and runs the gate. With no `parent`, the result is one commit on that tip. */
   | {
       kind: 'update';

@@ -2,7 +2,7 @@ import type { AgentSpec, GateSpec, RunSpec } from '../../schemas/runner/run-spec
 import { stackedBases } from '../after/earlier-stories.ts';
 import { adoptedCommit } from '../ladder.ts';
 import { deliveriesOf } from '../landing/target.ts';
-import { expectDefined, isRoot } from '../lookup.ts';
+import { expectDefined, isRoot, lineageOf } from '../lookup.ts';
 import { commitsToSign } from '../signing.ts';
 import type { Attempt, Run, Story } from '../state.ts';
 import { gateOf, hasSameGate, termsOf } from '../terms.ts';
@@ -59,6 +59,7 @@ function buildSpec(story: Story, run: Run, attempt: Attempt): RunSpec {
     ...targetFieldsOfGate(story, attempt),
     unmarkedConflicts: attempt.position.unmarkedConflicts,
     ...knownOnBase(story, attempt),
+    ...pastDeliveries(attempt),
     ...(story.snapshot && { snapshot: snapshotInputs(story) }),
     ...(isConfigCleared(story, attempt) && { isConfigCleared: true }),
   };
@@ -67,11 +68,11 @@ function buildSpec(story: Story, run: Run, attempt: Attempt): RunSpec {
   if (attempt.update && !run.rung && !attempt.builtUnder)
     return updateSpec(story, attempt, { ...gate, skipsNewTests: attempt.previous?.decision?.approved });
 
-  const delivered = isRoot(attempt) && story.delivered ? inputOf(workOf(story.delivered.attempt)) : undefined;
   if (!run.rung) {
     const work = workOf(attempt);
-    return { kind: 'gate', work, input: inputOf(work), delivered, adopted: story.from, gate };
+    return { kind: 'gate', work, input: inputOf(work), adopted: story.from, gate };
   }
+  const delivered = isRoot(attempt) && story.delivered ? inputOf(workOf(story.delivered.attempt)) : undefined;
   const rejected = rejectedWorkWithoutSecret(attempt);
   return {
     kind: 'build',
@@ -91,6 +92,13 @@ function buildSpec(story: Story, run: Run, attempt: Attempt): RunSpec {
     adopted: story.from,
     commitSpec: commitSpecOf(story, attempt),
   };
+}
+
+function pastDeliveries(attempt: Attempt): Pick<GateSpec, 'deliveries'> {
+  const deliveries = lineageOf(attempt).flatMap(({ wasDelivered, work }) =>
+    wasDelivered && work ? { input: inputOf(work), base: work.base, parent: work.parent, isMerge: work.isMerge } : [],
+  );
+  return deliveries.length > 0 ? { deliveries } : {};
 }
 
 /** A result on the base holds while the gate and the allowances are those that it was found with. */

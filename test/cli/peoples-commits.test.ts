@@ -1,0 +1,117 @@
+import { expect, test } from 'vitest';
+import { newMachine, scripted } from './machine.ts';
+
+const lines = (first: string, last: string) => `${first}\n2\n3\n4\n5\n${last}\n`;
+const workflow = '.github/workflows/test.yml';
+const receiptLine = `**Protected files that people changed on the branch:** \`${workflow}\`.`;
+
+/** What only a person may commit: a protected change, a token, a large file, and a file that shows a conflict. */
+const byHand = {
+  [workflow]: lines('person', 'base'),
+  'fixture.txt': `ghp_${'a1B2'.repeat(9)}\n`,
+  'large.bin': `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 1\n`,
+  'merging.md': '<<<<<<< ours\n',
+};
+
+/** A story that was delivered, and to whose branch a person has then committed. */
+async function changedByHand(script: object = {}, policy: object = {}) {
+  const machine = newMachine({ [workflow]: lines('base', 'base') });
+  const { id, delivery } = await machine.json(['run', machine.story(script, { policy }), ...scripted]);
+  machine.git('switch', delivery.branch);
+  machine.commit(byHand);
+  machine.git('switch', 'main');
+  const receipt = () => machine.json(['receipt', id]);
+  const faults = async () => (await receipt()).attempts.flatMap(({ gate }) => gate?.faults ?? []);
+  async function sendBack() {
+    await machine.json(['reject', id, '--reason', 'Go on.']);
+    await machine.json(['resume', id]);
+  }
+  async function expectLanding(faultKinds: string[] = []) {
+    await machine.json(['land', id]);
+    expect((await faults()).map(({ kind }) => kind)).toEqual(faultKinds);
+    const { headline, commit, attempts } = await receipt();
+    expect([headline.kind, commit]).toEqual(['verified', machine.git('rev-parse', 'main')]);
+    expect(attempts.at(-1).gate.protectedByPeople).toEqual([workflow]);
+    expect((await machine.tribunal(['receipt', id])).stdout).toContain(receiptLine);
+  }
+  return { machine, id, branch: delivery.branch, faults, sendBack, expectLanding };
+}
+
+test("updates keep a person's commit, also when the target changes the same protected file", async () => {
+  const { machine, id, sendBack, expectLanding } = await changedByHand();
+  await sendBack();
+  machine.commit({ 'other.txt': 'Moved.' });
+  await machine.json(['update', id]);
+  await machine.json(['resume', id]);
+  machine.commit({ [workflow]: lines('base', 'target') });
+  await expectLanding();
+  expect(machine.read(workflow)).toBe(lines('person', 'target'));
+});
+
+test("the update before a fix is delivered keeps a person's commit", async () => {
+  const { machine, sendBack, expectLanding } = await changedByHand();
+  machine.commit({ 'other.txt': 'Moved.' });
+  await sendBack();
+  await expectLanding();
+});
+
+test("a later fix keeps a person's commit, also after the branch is squashed", async () => {
+  const { machine, branch, sendBack, expectLanding } = await changedByHand();
+  await sendBack();
+  await sendBack();
+  machine.git('switch', branch);
+  machine.git('reset', '--soft', 'main');
+  machine.commit({});
+  machine.git('switch', 'main');
+  await sendBack();
+  machine.commit({ 'other.txt': 'Moved.' });
+  await expectLanding();
+});
+
+test("the gate after an edit keeps a person's commit", async () => {
+  const { machine, id, sendBack, expectLanding } = await changedByHand();
+  await sendBack();
+  await machine.json(['edit', id, machine.story({}, { checks: ['true'] })]);
+  await machine.json(['resume', id]);
+  await expectLanding();
+});
+
+test("the fix of a conflict with the target keeps a person's commit", async () => {
+  const script = { 'builder work 4': { write: { 'work.txt': 'attempt 2\ntarget\n' } } };
+  const { machine, id, sendBack, expectLanding } = await changedByHand(script);
+  await sendBack();
+  machine.commit({ 'work.txt': 'target\n' });
+  await machine.json(['update', id]);
+  await machine.json(['resume', id]);
+  await expectLanding(['conflict']);
+});
+
+test.for([
+  ['changes it further', lines('person', 'builder')],
+  ['undoes it', lines('base', 'base')],
+])("a later fix that meets a person's protected change and %s is refused", async ([, text]) => {
+  const script = { 'builder work 3': { write: { [workflow]: text } } };
+  const { faults, sendBack } = await changedByHand(script, { maxFixAttempts: 1 });
+  await sendBack();
+  await sendBack();
+  expect((await faults())[0]).toEqual({ kind: 'protected', message: expect.stringContaining(workflow) });
+});
+
+test("the fix of a conflict may not undo the target's change to a protected file that a person changed too", async () => {
+  const write = { 'work.txt': 'attempt 2\ntarget\n', [workflow]: byHand[workflow] };
+  const { machine, id, faults, sendBack } = await changedByHand({ 'builder work 4': { write } }, { maxFixAttempts: 2 });
+  await sendBack();
+  const tip = machine.commit({ 'work.txt': 'target\n', [workflow]: lines('base', 'target') });
+  await machine.json(['land', id]);
+  expect((await faults()).slice(0, 2).map(({ kind }) => kind)).toEqual(['conflict', 'protected']);
+  expect(machine.git('rev-parse', 'main')).toBe(tip);
+});
+
+test("the update that follows an edit keeps a person's commit", async () => {
+  const { machine, id, sendBack, expectLanding } = await changedByHand();
+  await sendBack();
+  machine.commit({ 'other.txt': 'Moved.' });
+  await machine.json(['edit', id, machine.story({}, { checks: ['true'] })]);
+  await machine.json(['resume', id]);
+  await expectLanding();
+});
