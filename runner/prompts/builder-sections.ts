@@ -14,7 +14,7 @@ export function builderSections(job: Job, isSandboxed?: boolean): Sections {
       'Your working folder',
       commit !== base && `It already holds work on this task, which \`git diff ${base}\` shows. Go on from there.`,
       setup
-        ? `This setup command has run in it, and runs again on the fresh checkout before the checks:\n\n${commandList([setup])}`
+        ? `This setup command has run in it with \`CI=true\` set, and runs that way again on the fresh checkout before the checks:\n\n${commandList([setup])}`
         : 'No setup command is set, so nothing is installed here, or on the fresh checkout before the checks.',
       copied.length > 0 &&
         `These ignored files were copied from the user's clone, and the checks get them too. Your changes to them are not kept. Their values are secrets, so put none in another file:\n\n${commandList(copied)}`,

@@ -6,7 +6,10 @@ import { createRedactingWriter } from '../log/redact.ts';
 import type { Sandbox, SandboxRefusal } from '../sandbox/sandbox.ts';
 import { plainOutput, shellProgram } from './shell.ts';
 
-/** Without `CI`, test runners accept a stray `.only`, write missing snapshots, or wait in watch mode. */
+/**
+ * Without `CI`, test runners accept a stray `.only`, write missing snapshots, or wait in watch mode. `setup` gets it too,
+ * since pnpm and Yarn otherwise accept an outdated lock file.
+ */
 export const checkEnvironment = { CI: 'true' };
 
 export interface ShellCommand {

@@ -7,7 +7,7 @@ import { type Checkout, homeOf } from './checkout.ts';
 import { sha256 } from './hash.ts';
 import { missingSettings } from './missing-settings.ts';
 import { packageCacheOf, restorePackageCache, savePackageCache } from './package-cache.ts';
-import { runCommand } from './run-command.ts';
+import { checkEnvironment, runCommand } from './run-command.ts';
 import { mayHaveStaleDownloads } from './stale-downloads.ts';
 
 const maxSetupOutputBytes = 6000;
@@ -37,8 +37,9 @@ export async function runSetup(
   const packageCache = packageCacheOf(context, setup, allowancesHashOf(context));
   using _held = useCacheEntry(packageCache, checkout.repo.storyId);
   if (!(await mayHaveStaleDownloads(checkout))) await restorePackageCache(packageCache, homeOf(checkout));
-  // Corepack otherwise ignores the sandbox's proxy. The setting makes Node 22 print a warning, so checks go without it.
   const env = {
+    ...checkEnvironment,
+    // Corepack otherwise ignores the sandbox's proxy. The setting makes Node 22 print a warning, so checks go without it.
     NODE_USE_ENV_PROXY: '1',
     ...pick(runnerVariables(context.runEnvironment), context.runEnvironment.setupEnv),
   };
