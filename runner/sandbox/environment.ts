@@ -34,6 +34,9 @@ export const defaultVariables = [...basicVariables, ...browserVariables, ...cert
 
 export const loopbackHosts = 'localhost,127.0.0.1,::1';
 
+/** It is not named `tmp`, since code that writes to `~/tmp` would then pass here and fail in a clone. */
+export const temporaryFolderIn = (home: string): string => join(home, '.tmp');
+
 /** The whole environment of an untrusted program. Makes the temporary folder that it names. */
 export function environmentOf(
   program: StartedProgram,
@@ -41,7 +44,7 @@ export function environmentOf(
   runEnvironment: RunEnvironment,
 ): Record<string, string> {
   const variables = runnerVariables(runEnvironment);
-  const temporary = join(home, 'tmp');
+  const temporary = temporaryFolderIn(home);
   // A home that is mounted in another namespace is not this folder.
   if (!enter) mkdirSync(temporary, { recursive: true });
   return {

@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { getJavaProxyAgentJarPathAsync } from '@anthropic-ai/sandbox-runtime/dist/sandbox/java-proxy-agent.js';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
-import { loopbackHosts } from './environment.ts';
+import { loopbackHosts, temporaryFolderIn } from './environment.ts';
 import type { Isolation, IsolationOptions } from './isolation.ts';
 import { portOf } from './network.ts';
 import { listenOnLoopback } from './no-sandbox.ts';
@@ -27,7 +27,7 @@ export async function openSeatbelt({ paths, rules, allow }: IsolationOptions): P
   const winning = [...new Map(rules.map((rule) => [rule.path, rule])).values()];
   const pathsWith = (access: PathRule['access']) =>
     winning.filter((rule) => rule.access === access).map(({ path }) => path);
-  const temporary = join(paths.home, 'tmp');
+  const temporary = temporaryFolderIn(paths.home);
 
   return {
     proxyListener,

@@ -5,6 +5,7 @@ import { lock } from '../../shared/system/file-lock.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { readShallowFile } from '../git/git-directory.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
+import { temporaryFolderIn } from '../sandbox/environment.ts';
 import { reachesOutside } from '../sandbox/reach.ts';
 import type { SandboxPaths } from '../sandbox/sandbox.ts';
 import {
@@ -175,7 +176,7 @@ async function writeCheckout(
   if (!isForReview) await addGitDirectory(checkout, inputs.refs, [inputs.base]);
   await addSubmodules(context, checkout);
   writeCopiedFiles(context, checkout.workspace);
-  mkdirSync(join(homeOf(checkout), 'tmp'), { recursive: true });
+  mkdirSync(temporaryFolderIn(homeOf(checkout)), { recursive: true });
   return checkout;
 }
 

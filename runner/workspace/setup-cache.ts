@@ -3,6 +3,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'n
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { RunContext } from '../context/run-context.ts';
+import { temporaryFolderIn } from '../sandbox/environment.ts';
 import { type Checkout, homeOf, indexFileOf, mountedAt } from './checkout.ts';
 import { newFolder, removeFolder, tryCopy, tryMove } from './folders.ts';
 import { mountOverlay } from './mount.ts';
@@ -18,7 +19,7 @@ const touchedFileListName = 'touched.json';
 
 /** Removes what setup wrote for itself alone. These files often name the workspace's path. */
 function removeScratchFiles(checkout: Checkout): void {
-  for (const path of ['tmp', '.npm/_logs'].map((name) => join(homeOf(checkout), name))) {
+  for (const path of [temporaryFolderIn(homeOf(checkout)), join(homeOf(checkout), '.npm/_logs')]) {
     if (isFolder(dirname(path))) removeFolder(path);
   }
 }

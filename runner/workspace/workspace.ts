@@ -4,6 +4,7 @@ import type { RunContext } from '../context/run-context.ts';
 import { cloneRefs } from '../git/clone-refs.ts';
 import { commitTree } from '../git/commit.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
+import { temporaryFolderIn } from '../sandbox/environment.ts';
 import type { Sandbox, SandboxPaths } from '../sandbox/sandbox.ts';
 import { absolutePathOf, addGitDirectory, type Checkout, writeWorkspaceFiles } from './checkout.ts';
 import { expectCopies } from './copied-files.ts';
@@ -65,7 +66,7 @@ export async function openWorkspace(
     // Setup ran the builder's code, which could have left settings or instructions for an agent in its home.
     Object.assign(sandboxPaths, { home: newFolder(context.folder, 'home'), writable: false });
   } else if (checkout.isCopy) {
-    const temporary = `${fileRoot}${sandboxPaths.home}/tmp`;
+    const temporary = fileRoot + temporaryFolderIn(sandboxPaths.home);
     removeFolder(temporary);
     mkdirSync(temporary);
   }

@@ -113,11 +113,16 @@ test('checks run as they do in CI, where test runners are strict', async () => {
   expect((await story.build('echo > b', { checks: ['test "$CI" = true'] })).faults).toEqual([]);
 });
 
+test('checks have a temporary folder, but no ~/tmp, which a clone may lack', async () => {
+  const story = await stage();
+  expect((await story.build('echo > b', { setup: 'true', checks: ['mktemp', 'test ! -e ~/tmp'] })).faults).toEqual([]);
+});
+
 test('setup runs as it does in CI, where an install refuses an outdated lock file', async () => {
   const story = await stage('echo 1 | tee package.json pnpm-lock.yaml');
   const setup = 'if [ "$CI" = true ]; then cmp package.json pnpm-lock.yaml; else cp package.json pnpm-lock.yaml; fi';
   const terms = { setup, checks: ['true'] };
-  expect((await story.build('echo 2 > package.json', terms)).faults).toMatchObject([{ kind: 'setup' }]);
+  expect((await story.build('echo 2 > package.json', terms)).faults).toEqual(['setup']);
   expect((await story.build('echo 2 | tee package.json pnpm-lock.yaml', terms)).faults).toEqual([]);
 });
 
