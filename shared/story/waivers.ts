@@ -35,6 +35,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
     ...waiversOfPanel(story, attempt),
     ...waiversOfEarlyMerge(story, attempt),
     ...waiversOfUntestedMerge(story, attempt),
+    ...waiversOfWithdrawnEarlierWork(story, attempt),
   ];
 }
 
@@ -137,6 +138,18 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
   const how = landed.isByHand ? 'by hand' : 'by the git host';
   const message = `The work was merged ${how} into ${source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
   return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
+}
+
+/** Until its first update, a story's commit holds the work that it started from, and a merge by hand brings that along. */
+function waiversOfWithdrawnEarlierWork({ after, landed, delivered, source }: Story, attempt: Attempt): Waiver[] {
+  const wasUpdated = lineageOf(attempt).some(({ update }) => update);
+  if (!landed?.isVerifiedTree || attempt !== delivered?.attempt || wasUpdated) return [];
+  return after.flatMap(({ id, name, startsFrom, progress }): Waiver[] => {
+    if (!startsFrom || progress?.state === 'landed' || progress?.input?.commit === startsFrom.input.commit) return [];
+    const fate = progress?.state === 'cancelled' ? 'cancelled' : 'sent back';
+    const message = `The merge into ${source.baseBranch} also brought the work of "${name}" (${id}), which was ${fate}.`;
+    return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
+  });
 }
 
 function waiverOfCancellation(position: Position): Waiver {

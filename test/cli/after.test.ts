@@ -73,3 +73,26 @@ test('a later story does not bring back a commit that the target has lost', asyn
   expect(held).toMatchObject({ exitCode: 3, stdout: expect.stringContaining('would bring it back') });
   expect(machine.git('rev-parse', 'main')).toBe(machine.base);
 });
+
+test.each([
+  ['cancelled', ['cancel a']],
+  ['sent back', ['reject a --reason Wrong']],
+  ['cancelled', ['accept b', 'cancel a']],
+])('a merge by hand that brings along an earlier story that was %s is a waiver, after %j', async (fate, decisions) => {
+  const machine = newMachine();
+  const files = [story(machine, 'a'), story(machine, 'b', ['a'])];
+  const [a, b] = (await machine.json(['run', ...files, ...scripted])).stories;
+  for (const decision of decisions) await machine.json(decision.split(' '));
+  machine.git('merge', b.delivery.branch);
+  expect((await machine.json(['show', 'b'])).waivers).toMatchObject([
+    { kind: 'merge', message: expect.stringContaining(`"a" (${a.id}), which was ${fate}.`) },
+  ]);
+});
+
+test('a merge by hand that brings along a verified earlier story is no waiver', async () => {
+  const machine = newMachine();
+  const files = [story(machine, 'a'), story(machine, 'b', ['a'])];
+  const [, b] = (await machine.json(['run', ...files, ...scripted])).stories;
+  machine.git('merge', b.delivery.branch);
+  expect(await machine.json(['show', 'b'])).toMatchObject({ status: 'DONE', headline: { text: 'Verified' } });
+});

@@ -28,9 +28,10 @@ export function awaitedEarlier(story: Story): EarlierStory[] {
   return story.landing ? unlandedEarlier(story) : [];
 }
 
-/** An old version may arrive after a newer one. */
+/** An old version may arrive after a newer one. An accepted story listens until it is merged, since its branch holds that work. */
 export function hearFromEarlier(story: Story, earlierId: string, progress: Progress): Event[] {
-  const known = earlierOf(story).find(({ id }) => id === earlierId);
+  if (story.landed || story.status === 'CANCELLED') return [];
+  const known = story.after.find(({ id, droppedBy }) => id === earlierId && !droppedBy);
   const isNews = known && (known.progress?.version ?? 0) < progress.version;
   return isNews ? [{ type: 'earlier_story_heard', earlierId, progress }] : [];
 }
