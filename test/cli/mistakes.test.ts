@@ -128,3 +128,11 @@ test('the receipt names a protected file that a person changed on the delivered 
     '**Protected files that people changed on the branch:** `yarn.lock`.',
   );
 });
+
+test('a check that only prepares a shell for the next one is refused at its line', async () => {
+  const machine = newMachine({ 'tribunal.yaml': 'defaults:\n  checks:\n    - cd web\n    - npm test\n' });
+  expect(await machine.tribunal(['submit', machine.story(), ...scripted])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringMatching(/tribunal.yaml:3: .*"cd web" would not apply to the next. Join them with &&/),
+  });
+});

@@ -1,0 +1,13 @@
+const word = String.raw`(?:[^\s"'\\;&|<>()\x60]|"[^"\x60(]*"|'[^']*'|\$\(pwd\))+`;
+
+const changesOfShellState = [
+  `(?:cd|pushd) +${word}`,
+  `(?:export|unset|set)(?: +${word})+`,
+  String.raw`\w+=${word}`,
+  String.raw`(?:source|\.) +(?:\S*/)?(?:activate|\.env(?:\.(?:local|test|ci))?)`,
+  `(?:nvm use|conda activate)(?: +${word})?`,
+].map((pattern) => new RegExp(`^${pattern}$`));
+
+/** Whether a script does nothing but change its own shell's folder, variables or options, which end with that shell. */
+export const onlyChangesShellState = (script: string): boolean =>
+  script.split(/&&|[;\n]/).every((command) => changesOfShellState.some((pattern) => pattern.test(command.trim())));
