@@ -10,6 +10,7 @@ import { readYamlFile } from '../files/read-file.ts';
 import type { Flags } from '../flags.ts';
 import { repositoryFor } from '../submission/repository.ts';
 import { submissionOf } from '../submission/story-config.ts';
+import { warnOfUnmatchedGlobs } from '../submission/unmatched-globs.ts';
 import { printStderr } from '../terminal/output.ts';
 import { recordDecision } from './decide.ts';
 
@@ -51,12 +52,14 @@ export async function edit(name: string, path: string, { reason, revision, ...fl
       )
         throw new Refusal('conflict', `${path} changes nothing in ${story.id}. ${required}`.trim());
       if (required) printStderr(`Note: ${required}`);
-      return client.update(story.id, {
+      const edited = await client.update(story.id, {
         ...terms,
         repository: isMoved ? repository : undefined,
         revision: revision ?? story.revision,
         ...(reason && { status: 'NEEDS_FIX', reason }),
       });
+      if (protect) await warnOfUnmatchedGlobs(edited);
+      return edited;
     },
   );
 }

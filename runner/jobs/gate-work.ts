@@ -4,7 +4,7 @@ import { containsCommit } from '../../shared/system/git-history.ts';
 import { shortCommit } from '../../shared/text/format.ts';
 import type { JobContext } from '../context/run-context.ts';
 import { runGate } from '../gate/gate.ts';
-import { protectedByPeople } from '../gate/inspection/protected-paths.ts';
+import { protectedByPeople, unmatchedProtections } from '../gate/inspection/protected-paths.ts';
 import { followLaterConfigs, recordFollowed } from '../gate/later-config.ts';
 import { notRun, withCheckNote } from '../gate/outcomes.ts';
 import { findPeoplesChanges } from '../gate/peoples-changes.ts';
@@ -45,6 +45,7 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
   const candidate = { commit, base, leftOut, adopted, parent: since, byPeople };
   const result = await runGate(run, repo, candidate, gateSpec);
   const protectedPaths = await protectedByPeople(repo, candidate, gateSpec);
+  const unmatched = await unmatchedProtections(repo, candidate, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
   const unmarked = [...(gate.unmarkedConflicts ?? []), ...(work.unmarkedConflicts ?? [])];
   const unresolvedPaths = await unresolvedIn(repo, commit, unmarked);
@@ -54,6 +55,7 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
     ...(dropped.length > 0 && { droppedSides: dropped }),
     ...(unresolvedPaths.length > 0 && { unresolvedPaths }),
     ...(protectedPaths.length > 0 && { protectedByPeople: protectedPaths }),
+    ...(unmatched.length > 0 && { unmatchedProtections: unmatched }),
     ...review,
   };
 }

@@ -20,3 +20,14 @@ export function globMatcher(globs: string[]): (path: string) => boolean {
   const globOf = lastMatchingGlob(globs);
   return (path) => globOf(path)?.startsWith('!') === false;
 }
+
+/**
+ * The protections that cover none of the paths, each with a path that it would cover if it counted from a subfolder. A
+ * config may well protect a file that does not exist yet, so a glob that is not the story's own is listed only with such a path.
+ */
+export function unmatchedGlobs(paths: string[], own: string[], ofConfig: string[]) {
+  return [...new Set([...own, ...ofConfig])]
+    .filter((glob) => !glob.startsWith('!') && !paths.some(globMatcher([glob])))
+    .map((glob) => ({ glob, deeper: paths.find(globMatcher([`**/${glob.replace(/^\.?\//, '')}`])) }))
+    .filter(({ glob, deeper }) => deeper || own.includes(glob));
+}

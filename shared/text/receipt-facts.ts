@@ -110,13 +110,15 @@ function reviewFacts(receipt: Receipt, quoting: Quoting) {
     .flatMap(({ findings }) => findings)
     .filter(isDismissedDespiteProof).length;
   const flakes = approved.reduce((sum, attempt) => sum + flakyCountOf(attempt), 0);
+  const changedByPeople = approved.flatMap(({ gate }) => gate?.protectedByPeople ?? []);
   const cuts = approved.flatMap(({ cutDiffBytes }) => cutDiffBytes || []);
   return [
     commit && unreviewed > 0 && caveat('Not reviewed against:', `${count(unreviewed, 'note')}.`),
     reviewed && smallerPanelFact(reviewed),
     reviewed && unusedEvaluatorsFact(receipt, quoting),
     reviewed && changedChecksFact(reviewed, quoting),
-    protectedByPeopleFact(approved, quoting),
+    caveatOfNames('Protected files that people changed on the branch:', changedByPeople, quoting),
+    caveatOfNames('Protections that match no file:', ownAttemptOf(receipt)?.gate?.unmatchedProtections, quoting),
     bases && fact('Criteria:', `${bases}.`),
     disputed > 0 && caveat('Dismissed despite a failing proof:', `${count(disputed, 'finding')}.`),
     flakes > 0 && caveat('Flaky:', `${count(flakes, 'check')} passed only on a retry.`),
@@ -138,12 +140,13 @@ function changedChecksFact({ changedChecks }: AttemptReceipt, { code }: Quoting)
   );
 }
 
-function protectedByPeopleFact(approved: AttemptReceipt[], { code }: Quoting): ReceiptFact | undefined {
-  const paths = [...new Set(approved.flatMap(({ gate }) => gate?.protectedByPeople ?? []))];
-  if (paths.length === 0) return undefined;
-  const named = paths.slice(0, limits.exemptionsNamed).map((path) => code(path));
-  const more = paths.length > named.length ? ' and more' : '';
-  return caveat('Protected files that people changed on the branch:', `${named.join(', ')}${more}.`);
+/** A caveat that names the first of some paths or globs, if there are any. */
+function caveatOfNames(lead: string, all: string[] | undefined, { code }: Quoting): ReceiptFact | undefined {
+  const names = [...new Set(all)];
+  if (names.length === 0) return undefined;
+  const named = names.slice(0, limits.exemptionsNamed).map((name) => code(name));
+  const more = names.length > named.length ? ' and more' : '';
+  return caveat(lead, `${named.join(', ')}${more}.`);
 }
 
 function unusedEvaluatorsFact({ unusedEvaluators }: Receipt, { code }: Quoting): ReceiptFact | undefined {

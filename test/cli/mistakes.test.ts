@@ -44,6 +44,15 @@ test('a protection that matches no file gets a warning', async () => {
   ]);
 });
 
+test('edit warns of a protection that matches no file, and the receipt names it', async () => {
+  const machine = newMachine({ 'app/yarn.lock': '', 'tribunal.yaml': 'defaults: { protect: [.env, "*.lock"] }' });
+  const { id } = await machine.json(['submit', machine.story(), ...scripted]);
+  const { stderr } = await machine.tribunal(['edit', id, machine.write('../edit.yaml', 'protect: [app, ap]')]);
+  expect(stderr.match(/^warning: .*/gm)).toEqual(['warning: the protection "ap" matches no file.']);
+  await machine.json(['resume', id]);
+  expect((await machine.tribunal(['receipt', id])).stdout).toContain('match no file:** `ap`, `*.lock`.');
+});
+
 test('a config with a check that the story lacks is refused if it is named, and accept warns of a commit that is not verified', async () => {
   const machine = newMachine();
   const { id } = await machine.json(['submit', machine.story(), ...scripted]);

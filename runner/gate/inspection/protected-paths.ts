@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { isConfigFileName } from '../../../shared/schemas/config/file-name.ts';
 import { limits } from '../../../shared/schemas/limits.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
-import type { Repository } from '../../../shared/system/git.ts';
-import { globMatcher, lastMatchingGlob } from '../../../shared/system/globs.ts';
+import { gitFields, type Repository } from '../../../shared/system/git.ts';
+import { globMatcher, lastMatchingGlob, unmatchedGlobs } from '../../../shared/system/globs.ts';
 import { changesIn, type DiffRange, type FileChange } from '../../git/changes.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
 
@@ -70,6 +70,20 @@ export async function protectedByPeople(
   ]);
   return [...changed.keys()]
     .filter((path) => sinceBase.has(path) && isProtected(path))
+    .slice(0, limits.exemptionsNamed + 1);
+}
+
+/** The protections that cover no file of the base, and so may be mistyped. They are no fault. */
+export async function unmatchedProtections(
+  repository: Repository,
+  { base }: Candidate,
+  { protect, repositoryProtect }: GateSpec,
+): Promise<string[]> {
+  if (protect.length === 0) return [];
+  const paths = await gitFields(repository, ['ls-tree', '-r', '-z', '--name-only', base]);
+  const own = protect.filter((glob) => !repositoryProtect.includes(glob));
+  return unmatchedGlobs(paths, own, repositoryProtect)
+    .map(({ glob }) => glob)
     .slice(0, limits.exemptionsNamed + 1);
 }
 

@@ -157,6 +157,10 @@ export const Gate = z.object({
     .array(z.string())
     .optional()
     .describe('Protected files that people changed on the delivered branch: at most one more than the receipt names.'),
+  unmatchedProtections: z
+    .array(z.string())
+    .optional()
+    .describe('Globs of `protect` that cover no file of the base: at most one more than the receipt names.'),
   newTests: NewTests.optional().describe('Absent when no test file changed.'),
   hasNoNewTests: z.boolean().optional().describe('Set when none changed. Gates of format 1 did not look.'),
 });
