@@ -1,7 +1,14 @@
 import { resolveCheck } from '../schemas/story/policy.ts';
 import type { StoryFile } from '../schemas/story/story-file.ts';
-import type { Story } from './state.ts';
+import { ownTermsIn } from './planned-subtasks.ts';
+import type { Position, Story } from './state.ts';
 import { isSameData } from './terms.ts';
+
+const requirementsIn = ({ checks = [], acceptanceCriteria = [], evaluators = [] }: Position['own']): unknown[] => [
+  ...checks.map(({ run }) => ({ run })),
+  ...acceptanceCriteria.map((criterion) => ({ criterion })),
+  ...evaluators.map((evaluator) => ({ evaluator })),
+];
 
 /**
  * The fields in which a repeated submission asks for something that the story has never had. The story's lists may be
@@ -14,9 +21,12 @@ export function lackedRequirements({ revisions, repositoryTerms, policy }: Story
     revisions.flatMap<unknown>((terms) => terms[list] ?? []);
   const commands = [...repositoryTerms.checks, ...revisions.flatMap(({ checks }) => checks)].map(({ run }) => run);
   const wantedCommands = given.checks?.map((check) => resolveCheck(check).run);
+  const ofWholeWork = [{ checks: repositoryTerms.checks, evaluators: policy.evaluators }, ...revisions];
+  const ofAnyTask = [...ofWholeWork, ...revisions.flatMap(({ tasks }) => ownTermsIn(tasks))].flatMap(requirementsIn);
   return [
     ...(['acceptanceCriteria', 'protect', 'services'] as const).filter((list) => lacks(given[list], ofRevisions(list))),
     ...(lacks(wantedCommands, commands) ? ['checks'] : []),
     ...(lacks(given.policy?.evaluators, policy.evaluators) ? ['policy.evaluators'] : []),
+    ...(lacks(ownTermsIn(given.tasks).flatMap(requirementsIn), ofAnyTask) ? ['tasks'] : []),
   ];
 }

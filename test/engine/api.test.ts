@@ -56,6 +56,16 @@ test('a repeated key is refused with a check that its story lacks', async () => 
   expect(second.body.detail).toContain('differs in: checks.');
 });
 
+test('a repeated key is refused with a check, criterion or evaluator of a subtask that its story lacks', async () => {
+  const submit = (more: object) => {
+    const tasks = [{ name: 'a', instructions: 'A.', checks: ['one'], ...more }];
+    return call('POST', '/api/stories', { ...file, key: 'parts', checks: ['whole'], tasks });
+  };
+  expect([(await submit({})).status, (await submit({ checks: ['one', 'whole'] })).status]).toEqual([201, 200]);
+  for (const more of [{ checks: ['two'] }, { acceptanceCriteria: ['It is fast.'] }, { evaluators: ['speed'] }])
+    expect((await submit(more)).body.detail).toContain('differs in: tasks.');
+});
+
 const cycle = [
   { name: 'a', instructions: 'A.', dependsOn: ['b'] },
   { name: 'b', instructions: 'B.', dependsOn: ['a'] },
