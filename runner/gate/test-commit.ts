@@ -60,10 +60,10 @@ export async function testCommit(
   const failed = runs.filter(({ fault }) => fault).map(({ result }) => result.run);
   const onBase = await resultsOnBase(context, repo, base, gateSpec, failed);
   for (const { result, fault } of runs) if (fault) result.onBase = onBase.get(result.run);
-  const judged = runs.map((each, index) => judgeCheck(each, new Set(excused[index])));
   const changed = new Set(work.map(({ path }) => path));
   const rewrittenWork = results.rewrittenBySetup.filter((path) => changed.has(path) && !isLockFile(path));
   const rewrittenOthers = results.rewrittenBySetup.filter((path) => !changed.has(path) && !isLockFile(path));
+  const judged = runs.map((each, index) => judgeCheck(each, new Set(excused[index]), rewrittenOthers));
   const note = `Setup rewrote ${listPaths(rewrittenWork)}, which the work changed. This check may have tested what setup made of that, not the commit.`;
   const gate = {
     ...ranWith(run, gateSpec, results),
@@ -85,8 +85,11 @@ const unpublishedFault = (path: string): GateFault => ({
   message: `The submodule ${path} is at a commit that cannot be fetched from its remote, so no other clone can check it out. A person must push that commit, or the work must use one that is published.`,
 });
 
-function judgeCheck({ result, fault, rewritten }: CheckRun, excused: Set<string>) {
-  const message = [`The check ${fault}: ${result.run}`, checkOnBaseText(result)].filter(Boolean).join('\n');
+function judgeCheck({ result, fault, rewritten }: CheckRun, excused: Set<string>, rewrittenBySetup: string[]) {
+  const undone =
+    rewrittenBySetup.length > 0 &&
+    `What setup changed in ${listPaths(rewrittenBySetup)} was undone first. If the check needs that, such as an executable bit, commit it.`;
+  const message = [`The check ${fault}: ${result.run}`, checkOnBaseText(result), undone].filter(Boolean).join('\n');
   const faults: GateFault[] = fault ? [{ kind: 'check', message }] : [];
   if (rewritten.length === 0) return { faults, result };
   const unexcused = rewritten.filter((path) => !excused.has(path));

@@ -38,6 +38,14 @@ test.each([
   expect(bySetup.gate.faults).toMatchObject([{ message: expect.stringContaining(message) }]);
 });
 
+test('a check that needs the executable bit from setup says so, and passes once the builder commits it', async () => {
+  const story = await stage('echo true > run');
+  const options = { setup: 'chmod +x run', checks: ['./run'] };
+  const { gate } = await story.build('echo > b', options);
+  expect(gate.faults).toMatchObject([{ message: expect.stringContaining('changed in run was undone first') }]);
+  expect((await story.build('git add run', options)).faults).toEqual([]);
+});
+
 test('a permission that setup gives a tracked file stays, if git does not track it', async () => {
   const story = await stage('echo one > key');
   const isPrivate = 'test "$(find key -perm 600)"';
