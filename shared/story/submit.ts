@@ -1,5 +1,7 @@
 import type { Config } from '../schemas/config/config.ts';
+import { Refusal } from '../schemas/refusal.ts';
 import { resolvePolicy } from '../schemas/story/policy.ts';
+import { sharedShellFaults } from '../schemas/story/shell-state.ts';
 import type { StoryFile } from '../schemas/story/story-file.ts';
 import { branchNameOf, type Conventions, commitStyleOf } from './conventions.ts';
 import type { StorySubmitted } from './events.ts';
@@ -11,6 +13,8 @@ export type Submission = Omit<StorySubmitted, 'type' | 'policy' | 'roles' | 'bra
 
 /** A story keeps its initial policy, roles and agents, even if the config changes. */
 export function submitStory(submission: Submission, config: Config, conventions: Conventions = {}): StorySubmitted {
+  const [fault] = sharedShellFaults(submission.repositoryTerms?.checks.map(({ run }) => run) ?? []);
+  if (fault) throw new Refusal('invalid', `The config's defaults.checks: ${fault.message}.`);
   const file = withImpliedFields(submission.file);
   const policy = resolvePolicy(file);
   const roles = Object.fromEntries(roleNamesOf(file, config).map((name) => [name, resolveRole(config, name)]));

@@ -138,10 +138,13 @@ test('the receipt names a protected file that a person changed on the delivered 
   );
 });
 
-test('a check that only prepares a shell for the next one is refused at its line', async () => {
-  const machine = newMachine({ 'tribunal.yaml': 'defaults:\n  checks:\n    - cd web\n    - npm test\n' });
+test('a check that only prepares a shell for the next one is refused, but stops no story that is under way', async () => {
+  const machine = newMachine();
+  const { id } = await machine.json(['submit', machine.story(), ...scripted]);
+  machine.write('tribunal.yaml', 'defaults:\n  checks:\n    - cd web\n    - npm test\n');
+  expect((await machine.tribunal(['resume', id])).exitCode).toBe(0);
   expect(await machine.tribunal(['submit', machine.story(), ...scripted])).toMatchObject({
     exitCode: 2,
-    stderr: expect.stringMatching(/tribunal.yaml:3: .*"cd web" would not apply to the next. Join them with &&/),
+    stderr: expect.stringMatching(/defaults.checks: .*"cd web" would not apply to the next. Join them with &&/),
   });
 });

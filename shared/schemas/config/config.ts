@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { limits } from '../limits.ts';
-import { RoleName, StoryFields, StoryFile, shortText, text } from '../story/story-file.ts';
+import { CheckList, RoleName, StoryFields, StoryFile, shortText, text } from '../story/story-file.ts';
 import { AcpAgentEntry } from './acp-agent.ts';
 import { type Agent, agentKinds, CommandAgent, Effort, KnownAgent, Price } from './agent.ts';
 import { AwsConfig } from './aws.ts';
@@ -34,6 +34,8 @@ const CopiedPath = text
 export const ConfigFields = z.strictObject({
   $schema: z.string().optional().describe('For editors.'),
   defaults: StoryFields.omit({ key: true, after: true, skipChecks: true, uncommitted: true, autoClose: true })
+    // Only a submission refuses checks that expect to share a shell, so that a story under way can still read its config.
+    .extend({ checks: CheckList.describe("Each must exit 0. They are added to a story's own.") })
     .partial()
     .default({})
     .describe("Fields for every story that does not set them. Checks and globs are added to a story's own."),

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { limits } from '../limits.ts';
 import { isEvaluatorRole } from '../runner/role-kind.ts';
 import { isStoryId, isTaskId } from './ids.ts';
-import { onlyChangesShellState } from './shell-state.ts';
+import { sharedShellFaults } from './shell-state.ts';
 import { siblingSubtaskFaults } from './subtask-dependencies.ts';
 
 export const text = z.string().trim().min(1, 'must not be empty');
@@ -47,18 +47,12 @@ export const withRepositoryCriteria = (own: string[] = [], ofRepository: string[
   ...ofRepository.filter((criterion) => !own.includes(criterion)),
 ];
 
-/** In many CI files the items of a list share a shell. Here the later ones would run without what such an item prepares. */
-export const Checks = z
-  .array(CheckEntry)
-  .max(50)
-  .superRefine((checks, context) => {
-    for (const [index, check] of checks.slice(0, -1).entries()) {
-      const run = typeof check === 'string' ? check : check.run;
-      if (!onlyChangesShellState(run)) continue;
-      const message = `each check has its own shell, so "${run}" would not apply to the next. Join them with &&`;
-      context.addIssue({ code: 'custom', path: [index], message });
-    }
-  });
+export const CheckList = z.array(CheckEntry).max(50);
+export const Checks = CheckList.superRefine((checks, context) => {
+  const commands = checks.map((check) => (typeof check === 'string' ? check : check.run));
+  for (const { index, message } of sharedShellFaults(commands))
+    context.addIssue({ code: 'custom', path: [index], message });
+});
 
 /** Globs, or the commands of checks. */
 export const TextList = z.array(text);
