@@ -121,6 +121,15 @@ export interface Progress {
   state: EarlierStoryView['state'];
   /** Its verified work or, once it has landed, the target's commit that holds it. */
   input?: CommitInput;
+  /** Set if that commit holds work which is no longer wanted. */
+  withdrawn?: WithdrawnWork[];
+}
+
+/** An earlier story that was cancelled or sent back after a later one had started from it. */
+export interface WithdrawnWork {
+  id: string;
+  name: string;
+  isCancelled: boolean;
 }
 
 /** A story that this one comes after. */

@@ -2,6 +2,7 @@ import type { Waiver } from '../schemas/api/views.ts';
 import { isNegatedGlob } from '../schemas/config/config.ts';
 import { shortCommit } from '../text/format.ts';
 import { proofName } from '../text/proofs.ts';
+import { withdrawnWorkIn } from './after/withdrawn-work.ts';
 import { droppedProofsIn } from './lasting-proofs.ts';
 import { currentAttempt, descendantsOf, lineageOf, rootAttempt } from './lookup.ts';
 import { loweredTerms } from './lowered-terms.ts';
@@ -140,15 +141,13 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
   return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
 }
 
-/** Until its first update, a story's commit holds the work that it started from, and a merge by hand brings that along. */
-function waiversOfWithdrawnEarlierWork({ after, landed, delivered, source }: Story, attempt: Attempt): Waiver[] {
-  const wasUpdated = lineageOf(attempt).some(({ update }) => update);
-  if (!landed?.isVerifiedTree || attempt !== delivered?.attempt || wasUpdated) return [];
-  return after.flatMap(({ id, name, startsFrom, progress }): Waiver[] => {
-    if (!startsFrom || progress?.state === 'landed' || progress?.input?.commit === startsFrom.input.commit) return [];
-    const fate = progress?.state === 'cancelled' ? 'cancelled' : 'sent back';
-    const message = `The merge into ${source.baseBranch} also brought the work of "${name}" (${id}), which was ${fate}.`;
-    return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
+/** A merge by hand brings along the work that the story started from. */
+function waiversOfWithdrawnEarlierWork(story: Story, attempt: Attempt): Waiver[] {
+  if (!story.landed?.isVerifiedTree || attempt !== story.delivered?.attempt) return [];
+  return withdrawnWorkIn(story, attempt).map(({ id, name, isCancelled }) => {
+    const fate = isCancelled ? 'cancelled' : 'sent back';
+    const message = `The merge into ${story.source.baseBranch} also brought the work of "${name}" (${id}), which was ${fate}.`;
+    return { kind: 'merge', ...waiverAttemptFields(attempt), person: null, message };
   });
 }
 

@@ -96,3 +96,14 @@ test('a merge by hand that brings along a verified earlier story is no waiver', 
   machine.git('merge', b.delivery.branch);
   expect(await machine.json(['show', 'b'])).toMatchObject({ status: 'DONE', headline: { text: 'Verified' } });
 });
+
+test('a merge by hand that brings a rejected story through another one is a waiver too', async () => {
+  const machine = newMachine();
+  const files = [story(machine, 'a'), story(machine, 'b', ['a']), story(machine, 'c', ['b'])];
+  const [a, , c] = (await machine.json(['run', ...files, ...scripted])).stories;
+  await machine.json(['reject', 'a', '--reason', 'Wrong']);
+  machine.git('merge', c.delivery.branch);
+  expect((await machine.json(['show', 'c'])).waivers).toMatchObject([
+    { kind: 'merge', message: expect.stringContaining(`"a" (${a.id}), which was sent back.`) },
+  ]);
+});
