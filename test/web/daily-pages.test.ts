@@ -144,3 +144,14 @@ test('stats are charted by repository and period, and lessons can be copied', as
   expect(parse(await copy('YAML'))).toEqual({ defaults: { checks: ['test -f "a: b" # <b>'] } });
   expect(await copy('command')).toBe(`tribunal lessons --apply ${lessons[0]?.id}`);
 });
+
+test('the lessons page says when older stories were left out', async (context) => {
+  const { page, client, submit, visit } = await openDashboard(context);
+  await client.cancel((await submit('work')).id);
+  await page.route('**/api/lessons?*', async (route) => {
+    const answer = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...answer, countedSince: '2026-03-04T05:06:07.000Z' } });
+  });
+  await visit('/lessons');
+  expect(await page.getByText('Only the stories').textContent()).toContain('since 2026-03-04 05:06 UTC are counted.');
+});
