@@ -58,7 +58,8 @@ export async function runCommand(
 
   context.log(`\n$ ${run}\n`);
   const { signal } = context;
-  const program = { ...(await shellProgram(run, command.isPosix)), env, timeoutMs: timeoutMinutes * 60_000, signal };
+  const shell = await shellProgram(run, { isPosix: command.isPosix, hasNoInput: true });
+  const program = { ...shell, env, timeoutMs: timeoutMinutes * 60_000, signal };
   const exit = await sandbox.run({ ...program, onStdout: decoded(), onStderr: decoded() });
   signal.throwIfAborted();
   // A full disk is not the work's fault, so it must not cost a fix attempt.

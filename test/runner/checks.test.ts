@@ -357,3 +357,12 @@ test('checks that compare with the target see the commit of it that the work bui
   const { gate } = await story.build('echo > b', { baseInputs: [{ commit }], checks });
   expect(gate.checks.map(({ output }) => output)).toEqual(['2\n', '2\n', '2\n']);
 });
+
+test('setup and checks get no pipe as their input, so a search that names no path reads the files', async () => {
+  const story = await stage();
+  // This chooses what to search as ripgrep does.
+  const search = 'if test -p /dev/stdin || test -S /dev/stdin; then grep TODO; else grep TODO ./*; fi';
+  const checks = [`! ${search}`, `true\n! ${search}`, search];
+  const built = await story.build('echo TODO > b', { setup: 'test -c /dev/stdin', checks });
+  expect(outcomesOf(built)).toEqual(['failed', 'failed', 'passed']);
+});

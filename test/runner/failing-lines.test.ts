@@ -17,6 +17,7 @@ test.each([
   'fail && (cd / && echo built)',
   'fail && for file in a b; do echo "$file"; done',
   'fail &> /dev/null',
+  'value=$(fail; echo built)',
   'if [[ -n a ]]; then exit 1; fi',
   'if [ a == a ]; then exit 1; fi',
   'for file in a b; do fail && echo "$file"; done',
@@ -40,6 +41,10 @@ test.each([
   'if fail && true; then exit 1; fi',
   '! fail',
   `test "$(echo 'a\\nb' | wc -l)" -eq 2`,
+  'test "$(echo -n abc | wc -c)" -eq 3',
+  'test "$(echo -e abc)" = abc',
+  'cd /dev && source null',
+  'alias succeed=true\nsucceed',
   'fail && true &',
 ])('the line %j lets the script go on', async (line) => {
   expect(await run(line)).toMatchObject({ status: 0, stdout: 'end\n' });
