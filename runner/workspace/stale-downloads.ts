@@ -6,7 +6,7 @@ import { isLockFile } from './lock-files.ts';
 const packageArchive = /\.(tgz|tar(\.\w+)?|zip|whl)$/i;
 
 /** The files that tell a package manager where to download from, and whether to. */
-const downloadSettings =
+export const downloadSettings =
   /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|uv\.toml|pip\.conf|nuget\.config|\.cargo\/config(\.toml)?|\.mvn\/.+)$/i;
 
 /** A line with one of these words may turn downloads off. A wrong guess costs only a download. */

@@ -197,3 +197,12 @@ test("after a delivery, earlier exemptions stay, and people's protected changes 
   expect(gate).toMatchObject({ faults: [], exemptions: [{ glob: '!Jenkinsfile' }, { glob: 'key' }] });
   expect((await story.build('rm .travis.yml', { ...lifted, delivered })).faults).toEqual(['protected']);
 });
+
+test("the sandbox's proxy in a package manager's settings is a fault, and any other proxy is not", async () => {
+  const story = await stage();
+  const setting = 'https-proxy=http://127.0.0.1:37395';
+  const { gate } = await story.build(`echo ${setting} > .npmrc`);
+  expect(gate.faults).toEqual([messageOf('unportable', ".npmrc names the sandbox's proxy")]);
+  const others = `echo ${setting} > notes.md; printf '# ${setting}\\nproxy=http://127.0.0.1:3128\\n' > .npmrc`;
+  expect((await story.build(others)).faults).toEqual([]);
+});

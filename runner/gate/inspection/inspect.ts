@@ -5,6 +5,7 @@ import type { GateFault } from '../../../shared/schemas/runner/work.ts';
 import { changesIn, type DiffRange } from '../../git/changes.ts';
 import { conflictsOf, pathsWithConflictMarkers } from '../../git/merge.ts';
 import type { TrustedRepo } from '../../git/trusted-repo.ts';
+import { downloadSettings } from '../../workspace/stale-downloads.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
 import { type AddedText, addedInHistory, addedText, countLines } from './added-text.ts';
 import { gitCryptHeader, gitFilterFaults, plainHistoryFaults } from './clean-filters.ts';
@@ -16,6 +17,9 @@ import { inspectProtected } from './protected-paths.ts';
 import { secretScan } from './secret-scan.ts';
 
 const conflictMarker = /^(?:<{7}|>{7}) [^\s<>]/m;
+
+/** The sandbox's proxy is on the loopback, at a port that the system picks. */
+const sandboxProxySetting = /^[^#;\n]*proxy.*\b127\.0\.0\.1:[3-6]\d{4}\b/im;
 
 /** Finds the faults that can be seen without running the commit's code. */
 export async function inspect(
@@ -38,7 +42,12 @@ export async function inspect(
   }
 
   const scan = secretScan(known, gateSpec.allowSecrets);
-  const { markers, pointers, plainFiles, localPaths } = await readAddedText(repo, candidate, scan.add, mountedFolders);
+  const { markers, pointers, plainFiles, localPaths, proxySettings } = await readAddedText(
+    repo,
+    candidate,
+    scan.add,
+    mountedFolders,
+  );
   const suspects = changes.filter(({ path }) => pointers.has(path));
   const [secrets, protection, marked, collisions, lineEnds] = await Promise.all([
     scan.finish(repo, candidate),
@@ -60,6 +69,7 @@ export async function inspect(
       ...collisions,
       ...lineEnds,
       ...[...localPaths].map(localPathFault),
+      ...[...proxySettings].map(proxySettingFault),
       ...leftOut,
     ],
     exemptions: [...exempted.values()].flatMap((ofGlob) =>
@@ -80,6 +90,7 @@ async function readAddedText(
   const markers = new Map<string, string>();
   const pointers = new Set<string>();
   const localPaths = new Set<string>();
+  const proxySettings = new Set<string>();
   const plainFiles = new Map<string, string>();
 
   for await (const piece of addedText(repo, [parent, commit])) {
@@ -91,6 +102,7 @@ async function readAddedText(
     const unescaped = plain.replaceAll('\\/', '/');
     if (mountedFolders.some((folder) => unescaped.includes(folder)) || climbsToMountedFolder(piece))
       localPaths.add(path);
+    if (downloadSettings.test(path) && sandboxProxySetting.test(plain)) proxySettings.add(path);
     const index = markers.has(path) ? -1 : plain.search(conflictMarker);
     if (index >= 0) markers.set(path, `${path}:${line + countLines(plain.slice(0, index))}`);
   }
@@ -104,7 +116,7 @@ async function readAddedText(
       if (isPlain && piece.commit) plainFiles.set(piece.path, piece.commit);
     }
   }
-  return { markers, pointers, plainFiles, localPaths };
+  return { markers, pointers, plainFiles, localPaths, proxySettings };
 }
 
 /** Whether a link, which git stores as one line, leaves the repository for the workspace's own folder or its home. */
@@ -117,6 +129,12 @@ function climbsToMountedFolder({ path, line, text }: AddedText): boolean {
 const localPathFault = (path: string): GateFault => ({
   kind: 'unportable',
   message: `${path} names the workspace or its home by a path that no clone has. Use a relative path within the repository, or leave the file out if it is generated.`,
+});
+
+/** In the sandbox, npm's registry is reached without the proxy, so no check could find this fault either. */
+const proxySettingFault = (path: string): GateFault => ({
+  kind: 'unportable',
+  message: `${path} names the sandbox's proxy, which no clone has. Remove that setting.`,
 });
 
 const conflictFault = (place: string): GateFault => ({
