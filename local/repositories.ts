@@ -67,7 +67,7 @@ export const gitRepositories = (github?: Github): Repositories => ({
 
   async uncommittedConfig(repository) {
     const folder = localPathOf(repository);
-    const path = folder && configFileIn(folder);
+    const path = folder && (configFileIn(folder) ?? (await untrackedConfigOfMainWorktree(folder)));
     return path ? parseFile(ConfigFields, readFileSync(path), path) : undefined;
   },
 
@@ -85,6 +85,16 @@ const gitTokenArguments = (url: string, token?: string): string[] =>
   token && url.startsWith('http')
     ? gitCredentialSettings(new URL(url).origin).flatMap((setting) => ['-c', setting])
     : [];
+
+/** A new worktree gets no untracked files, so it lacks a config that `init` wrote and nobody has committed. */
+async function untrackedConfigOfMainWorktree(folder: string): Promise<string | undefined> {
+  const [firstLine] = await gitOrEmpty(folder, 'worktree', 'list', '--porcelain');
+  const main = firstLine?.match(/^worktree (.+)/)?.[1];
+  const path = main && existsSync(main) ? configFileIn(main) : undefined;
+  if (!main || !path) return undefined;
+  const [committed] = await gitOrEmpty(main, 'ls-tree', '--name-only', 'HEAD', '--', path);
+  return committed ? undefined : path;
+}
 
 /** The path of a folder's config, under any of its names. */
 export function configFileIn(folder: string): string | undefined {

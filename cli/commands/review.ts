@@ -8,7 +8,7 @@ import { exitCodes } from '../exit-codes.ts';
 import { loadConfigAtBase } from '../files/config.ts';
 import type { StoryFlags } from '../flags.ts';
 import { reportOutcome, runUntilIdle } from '../follow/run-until-idle.ts';
-import { draftStoryFrom, readStoryFile } from '../submission/draft.ts';
+import { draftStoryFrom, readStoryFile, refuseStoryFileAsSpec } from '../submission/draft.ts';
 import { locateWork } from '../submission/reviewed-work.ts';
 import { type Submission, submitAndThen } from '../submission/submit.ts';
 import { rootAttemptOf } from '../tasks.ts';
@@ -38,6 +38,7 @@ export async function review(branch: string | undefined, flags: ReviewFlags): Pr
 
 /** The story that reviews a branch or, with none, the working tree. */
 export async function reviewSubmission(branch: string | undefined, flags: ReviewFlags): Promise<Submission> {
+  await refuseStoryFileAsSpec(flags.spec, 'with --story');
   const given = flags.story === undefined ? undefined : await readStoryFile(flags.story);
   const from = branch ?? (given?.uncommitted ? undefined : given?.from);
   const work = await locateWork(from, { repository: given?.repository, base: flags.base ?? given?.base }, flags);

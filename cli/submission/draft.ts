@@ -11,7 +11,15 @@ export async function readStoryFile(path: string): Promise<StoryFile> {
 
 /** Builds a story from a file, flags or both. Flags add to the file's criteria and checks, and replace other fields. */
 export async function draftStory(path: string | undefined, flags: StoryFlags & { key?: string }): Promise<StoryFile> {
+  await refuseStoryFileAsSpec(flags.spec, 'without --spec');
   return draftStoryFrom(path === undefined ? undefined : await readStoryFile(path), flags);
+}
+
+/** An agent would find that file and build from it, while its checks, criteria and protections were left out. */
+export async function refuseStoryFileAsSpec(spec: string | undefined, howToGive: string): Promise<void> {
+  const path = spec?.replace(/^@/, '');
+  if (!path || !/\.(ya?ml|json)$/i.test(path) || !(await readStoryFile(path).catch(() => undefined))) return;
+  throw new Refusal('invalid', `--spec takes text, and ${path} is a story file. Give it ${howToGive}.`);
 }
 
 export function draftStoryFrom(file: StoryFile | undefined, flags: StoryFlags & { key?: string }): StoryFile {

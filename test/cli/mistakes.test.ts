@@ -148,3 +148,28 @@ test('a check that only prepares a shell for the next one is refused, but stops 
     stderr: expect.stringMatching(/defaults.checks: .*"cd web" would not apply to the next. Join them with &&/),
   });
 });
+
+test('a story file that is given as --spec is refused, and any other file is text', async () => {
+  const machine = newMachine({ 'story.yaml': '{ name: a, spec: b, checks: [make] }', 'api.yaml': 'openapi: 3.1.0' });
+  for (const command of ['submit', 'review']) {
+    const { exitCode, stderr } = await machine.tribunal([command, '--spec', 'story.yaml', ...scripted]);
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining('story.yaml is a story file')]);
+  }
+  expect(await machine.json(['submit', '--spec', 'api.yaml', ...scripted])).toMatchObject({ spec: 'api.yaml' });
+});
+
+test("a story from a linked worktree gets the terms of the main one's uncommitted config", async () => {
+  const machine = newMachine();
+  const cwd = `${machine.root}/linked`;
+  machine.git('worktree', 'add', cwd);
+  const config = { 'tribunal.yaml': 'defaults: { checks: [make lint], acceptanceCriteria: [It is documented] }' };
+  const submit = () => machine.json(['submit', '--spec', 'a', ...scripted], { cwd });
+  machine.write('tribunal.yaml', config['tribunal.yaml']);
+  const story = await submit();
+  expect(story.acceptanceCriteria).toContain('It is documented');
+  expect(JSON.stringify(story)).toContain('make lint');
+
+  // What another branch has committed is no config of this one.
+  machine.commit(config);
+  expect(JSON.stringify(await submit())).not.toContain('make lint');
+});
