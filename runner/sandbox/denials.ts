@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { existingRealPaths, isWithin } from './paths.ts';
 import type { SandboxPaths, SandboxRefusal } from './sandbox.ts';
 import { accessTo, type PathRule } from './visible-paths.ts';
@@ -54,6 +55,7 @@ export function collectRefusals(
   paths: SandboxPaths,
   rules: PathRule[],
   allowed: { ports: number[]; hosts: string[] },
+  usersClone?: string,
 ): Refusals {
   const found = new Map<string, SandboxRefusal>();
   const unfinished = { stdout: '', stderr: '' };
@@ -76,6 +78,22 @@ export function collectRefusals(
       `${name} is allowed, but only through the sandbox's proxy, and the program did not use HTTPS_PROXY. Have it do so ` +
       '(Node does from 22.21, with NODE_USE_ENV_PROXY=1), or forward a port of this machine to the host and add it to sandbox.ports.';
     if (found.size < maxRefusals) found.set(message, { setting: 'sandbox.network', value: name, message });
+  }
+
+  /** A check that could read the user's clone would test that, and pass whatever the work holds. */
+  function refusedRead(path: string): void {
+    const [clone] = existingRealPaths(usersClone ? [usersClone] : []);
+    const isInClone =
+      clone && !isWithin(homedir(), clone) && existingRealPaths([path]).some((real) => isWithin(real, clone));
+    if (!isInClone) {
+      add(`a read of ${path}`, 'sandbox.read', path, 'that path');
+      return;
+    }
+    const message =
+      `The sandbox refused a read of ${path}, which is in your own checkout and so lacks the work. Use a path from the ` +
+      `repository's root, and have setup install any tools. A story keeps its commands, so correct them with "tribunal edit" ` +
+      'or submit it again. Add only ignored data to copy or sandbox.read in tribunal.yaml.';
+    if (found.size < maxRefusals) found.set(message, { setting: 'sandbox.read', value: path, message });
   }
 
   const ownFolders = [paths.workspace, paths.home, ...paths.readable, ...ownSystemFolders];
@@ -105,7 +123,7 @@ export function collectRefusals(
       if (named.length === 0) add('a localhost port', 'sandbox.localhost', true);
       else add('a Unix socket', 'sandbox.unixSockets', true);
     } else if (hiddenPath && (readError.test(line) || (isMac && writeError.test(line)))) {
-      add(`a read of ${hiddenPath}`, 'sandbox.read', hiddenPath, 'that path');
+      refusedRead(hiddenPath);
     } else if (
       path &&
       (isMac ? writeError : /read-only file system/i).test(line) &&

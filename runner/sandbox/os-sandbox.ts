@@ -49,7 +49,7 @@ export function openOsSandbox(mode: OsSandboxMode, runEnvironment: RunEnvironmen
         const env = { ...proxyForNode, ...environmentOf(program, paths, runEnvironment), PATH: view.path };
         const settings = isolation.wrap(program, env, needed);
         const allRules = [...rules, ...needed.map((path) => ({ path, access: 'read' as const }))];
-        const refusals = collectRefusals(paths, allRules, { ports: allow.ports ?? [], hosts });
+        const refusals = collectRefusals(paths, allRules, { ports: allow.ports ?? [], hosts }, runEnvironment.clone);
         collecting.add(refusals);
         return { ...settings, refusals, cleanUp: async () => void collecting.delete(refusals) };
       },

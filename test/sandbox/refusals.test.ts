@@ -44,3 +44,15 @@ test.for([
   refusals.output('stderr', Buffer.from(`${line}\n`));
   expect(refusals.list().filter(({ message }) => message.includes('could not connect to it'))).toHaveLength(count);
 });
+
+test("a path of the user's own checkout is explained as lacking the work, and not as one to allow", () => {
+  const paths = { workspace: '/run/work', home: '/run/home', writable: false, readable: [] };
+  const clone = import.meta.dirname;
+  const refusals = collectRefusals(paths, [], { ports: [], hosts: [] }, clone);
+  for (const path of [clone, process.execPath])
+    refusals.output('stderr', Buffer.from(`cd: ${path}: No such file or directory\n`));
+  expect(refusals.list().map(({ message }) => message)).toEqual([
+    expect.stringContaining('is in your own checkout and so lacks the work'),
+    expect.stringContaining('To allow it, add that path to sandbox.read'),
+  ]);
+});
