@@ -1,10 +1,13 @@
 import type { Landing } from '../../shared/schemas/api/requests.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
+import { isRepositoryUrl } from '../../shared/schemas/story/repository-url.ts';
+import { shortCommit } from '../../shared/text/format.ts';
 import { type Connection, connect, type LocalHostSetup } from '../connection.ts';
 import { exitCodes } from '../exit-codes.ts';
 import type { Flags } from '../flags.ts';
 import { reportOutcome, runAllUntilIdle, runUntilIdle } from '../follow/run-until-idle.ts';
+import { tryGit } from '../machine/git.ts';
 import { assertSandboxInstalled } from '../machine/sandbox.ts';
 import { hostSetupFor } from '../submission/story-config.ts';
 import { checkConfigApplies } from '../submission/unapplied-config.ts';
@@ -58,6 +61,7 @@ async function requestLandings(names: string[], request: Landing, flags: Flags) 
     try {
       await using connection = await connectToRun(name, flags);
       const story = await connection.client.land(name, request);
+      if (!flags.url) await assertStillLanded(story);
       await connection.reconfigure(story.id);
       requested.set(story.id, story);
     } catch (error) {
@@ -66,6 +70,15 @@ async function requestLandings(names: string[], request: Landing, flags: Flags) 
     }
   }
   return { requested: [...requested.values()], refusals };
+}
+
+/** A story lands only once, so `land` must not report success if the target has since been reset. */
+async function assertStillLanded({ id, landed, repository, target, delivery }: StoryView): Promise<void> {
+  if (!landed || !target || delivery?.pullRequest || isRepositoryUrl(repository)) return;
+  const lost = await tryGit(repository, ['rev-list', '-1', landed.commit, `^refs/heads/${target.branch}`]);
+  if (!lost) return;
+  const cause = `Story ${id} landed as ${shortCommit(landed.commit)}, but ${target.branch} no longer has that commit.`;
+  throw new Refusal('conflict', `${cause} To land it again, submit a story with "from: ${landed.commit}".`);
 }
 
 async function connectToRun(name: string, flags: Flags, options?: Partial<LocalHostSetup>): Promise<Connection> {

@@ -217,3 +217,14 @@ test('review rejects a branch that breaks its target, or conflicts with it', asy
   machine.commit({ 'a.txt': 'Main.\n' });
   expect(await review()).toMatchObject({ exitCode: 4, stdout: expect.stringContaining('conflicts with main') });
 });
+
+test('land can be repeated, but not once the target has lost the commit', async () => {
+  const machine = newMachine();
+  const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  for (const _ of ['new', 'repeated']) expect((await machine.tribunal(['land', id])).exitCode).toBe(0);
+  machine.git('reset', '--hard', machine.base);
+  expect(await machine.tribunal(['land', id])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('main no longer has that commit'),
+  });
+});
