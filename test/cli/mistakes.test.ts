@@ -173,3 +173,14 @@ test("a story from a linked worktree gets the terms of the main one's uncommitte
   machine.commit(config);
   expect(JSON.stringify(await submit())).not.toContain('make lint');
 });
+
+test.each(['tribunal.config.yaml', '.tribunalrc.yml', 'tribunal.yaml.txt'])(
+  '%s is the config, unless one has the usual name',
+  async (name) => {
+    const machine = newMachine({ [name]: 'defaults: { checks: [other] }' });
+    const submit = () => machine.json(['submit', machine.story(), ...scripted]);
+    expect((await submit()).repositoryChecks).toEqual(['other']);
+    machine.commit({ 'tribunal.yaml': 'defaults: { checks: [usual] }' });
+    expect((await submit()).repositoryChecks).toEqual(['usual']);
+  },
+);

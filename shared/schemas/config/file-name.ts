@@ -2,12 +2,17 @@ import { Refusal } from '../refusal.ts';
 
 export const configFileName = 'tribunal.yaml';
 
+const usualName = /^\.?tribunal\.ya?ml$/i;
+/** Other tools' configs end in "rc" or ".config", and Notepad adds ".txt". */
+const anyName = /^\.?tribunal(rc|[.-]config)?\.ya?ml(\.txt)?$/i;
+
 /** Whether a file has the config's name, or a spelling of it that people commonly use. */
-export const isConfigFileName = (name: string): boolean => /^\.?tribunal\.ya?ml$/i.test(name);
+export const isConfigFileName = (name: string): boolean => anyName.test(name);
 
 /** Finds the config among a folder's files. Two are refused, because one's checks would be ignored. */
 export function configNameAmong(names: string[], place: string): string | undefined {
-  const found = names.filter(isConfigFileName).sort();
+  const usual = names.filter((name) => usualName.test(name));
+  const found = (usual.length > 0 ? usual : names.filter(isConfigFileName)).sort();
   if (found.length < 2) return found[0];
   throw new Refusal('invalid', `The config is ambiguous: ${place} has ${found.join(' and ')}. Keep only one.`);
 }
