@@ -31,10 +31,14 @@ export function localSecrets(folder: DataFolder, host: HostSettings, variables: 
       const copied = [...copy, ...(await ignoredFilesAmong(clone, copyIfPresent))];
       // The file is named too, since it may be a link into a folder that the sandbox can read.
       const ownFiles = [folder.root, personalConfigFolder(), ...personalConfigFiles()];
+      // A clone's tools on PATH, as npx or a virtualenv puts them there, would stand in for those that the work lacks.
+      const repositoryFolders = await Promise.all(
+        [...new Set([repository, clone ?? repository])].map(repositoryFoldersOf),
+      );
       return {
         sandboxMode:
           isSandboxed && host.isSandboxed
-            ? { kind: 'sandbox', hide: [...ownFiles, ...(await repositoryFoldersOf(repository))], allow: sandbox }
+            ? { kind: 'sandbox', hide: [...ownFiles, ...new Set(repositoryFolders.flat())], allow: sandbox }
             : { kind: 'none' },
         folders: { runs: folder.runs, cache: folder.cache },
         cacheGb: host.config.cacheGb,

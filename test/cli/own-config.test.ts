@@ -256,3 +256,10 @@ test("a story's panel that lacks an evaluator of --config is a waiver", async ()
   expect(await waiversWith(['quality'])).toMatchObject([{ message: expect.stringContaining('panel: security.') }]);
   expect(await waiversWith(['quality', 'security'])).toEqual([]);
 });
+
+test("the sandbox hides the user's clone of a repository that the story names by its address", async () => {
+  const machine = newMachine();
+  machine.git('remote', 'add', 'origin', 'git@git.example.com:acme/blog.git');
+  const { sandboxMode } = await provisionsFor(machine, 'https://git.example.com/acme/blog');
+  expect(sandboxMode).toMatchObject({ hide: expect.arrayContaining([machine.project]) });
+});
