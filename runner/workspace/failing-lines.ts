@@ -7,17 +7,33 @@ const conditions = new Set(['[', 'test', 'command', 'type', 'which', 'hash', 'gr
 /** Commands that choose what happens next, so that a line which ends in one is a branch. */
 const jumps = new Set(['exit', 'return', 'break', 'continue', 'false']);
 
+/** This is a command of its own, since `|| exit` would turn `-e` off inside the line's loops, groups and functions. */
+const exitOnFailure = '; _line_status=$?; [ $_line_status = 0 ] || exit $_line_status';
+
 /** `sh -e` goes on after `a && b` whose `a` failed, and after a failed `! a`. This makes such a line end the script. */
 export function exitOnFailingLines(script: string): string {
   const ends = ignoredFailuresIn(parse(script));
-  return [0, ...ends].map((start, index) => script.slice(start, ends[index])).join(' || exit');
+  return [0, ...ends].map((start, index) => script.slice(start, ends[index])).join(exitOnFailure);
+}
+
+/** Whether a line ends with a loop whose earlier rounds could fail unseen. One that reads `$?` sees to that itself. */
+export function endsWithLoop(line: string): boolean {
+  const isLoop = (command: Command | undefined): boolean => {
+    if (command?.type === 'AndOr' || command?.type === 'Pipeline') return isLoop(command.commands.at(-1));
+    if (command?.type === 'Redirected') return isLoop(command.command);
+    if (command?.type === 'Subshell') return isLoop(command.body.commands.at(-1)?.command);
+    return command?.type === 'For' || command?.type === 'While';
+  };
+  return !line.includes('$?') && isLoop(parse(line).commands.at(-1)?.command);
 }
 
 /** Where each such line ends. */
 function ignoredFailuresIn({ commands }: Pick<CompoundList, 'commands'>): number[] {
   return commands.flatMap(({ command, background }) => {
     if (background) return [];
-    return isIgnoredFailure(command) ? command.end : bodiesOf(command).flatMap(ignoredFailuresIn);
+    const isChain = command.type === 'AndOr' && !command.operators.includes('||');
+    const last = isChain ? (command.commands.at(-1) ?? command) : command;
+    return [...bodiesOf(last).flatMap(ignoredFailuresIn), ...(isIgnoredFailure(command) ? [command.end] : [])];
   });
 }
 

@@ -58,7 +58,7 @@ export async function runCommand(
 
   context.log(`\n$ ${run}\n`);
   const { signal } = context;
-  const shell = await shellProgram(run, { isPosix: command.isPosix, hasNoInput: true });
+  const shell = await shellProgram(run, { isPosix: command.isPosix, hasNoInput: true, isCheck: command.isCheck });
   const program = { ...shell, env, timeoutMs: timeoutMinutes * 60_000, signal };
   const exit = await sandbox.run({ ...program, onStdout: decoded(), onStderr: decoded() });
   signal.throwIfAborted();

@@ -19,15 +19,18 @@ const bashShell = {
 /** Given a pipe, ripgrep and its like search that and not the files, so `! rg TODO` could never fail. */
 const dropInput = 'exec </dev/null; ';
 
-/** A script of several lines fails at its first line that fails. One line runs as typed. */
+/** A script of several lines fails at its first line that fails. One line runs as typed, unless it is a check that ends with a loop. */
 export async function shellProgram(
   script: string,
-  { isPosix = false, hasNoInput = false } = {},
+  { isPosix = false, hasNoInput = false, isCheck = false } = {},
 ): Promise<StartedProgram> {
   const { file, options, prelude } = isPosix || !existsSync(bashShell.file) ? posixShell : bashShell;
   const start = hasNoInput ? prelude + dropInput : prelude;
-  if (!script.trim().includes('\n')) return { file, args: [...options, '-c', start + script], hasPipes: true };
-  const { exitOnFailingLines } = await import('./failing-lines.ts');
+  const asTyped = { file, args: [...options, '-c', start + script], hasPipes: true };
+  const isOneLine = !script.trim().includes('\n');
+  if (isOneLine && !(isCheck && /\bdone\b/.test(script))) return asTyped;
+  const { endsWithLoop, exitOnFailingLines } = await import('./failing-lines.ts');
+  if (isOneLine && !endsWithLoop(script)) return asTyped;
   return { file, args: [...options, '-ec', start + exitOnFailingLines(script)], hasPipes: true };
 }
 

@@ -16,6 +16,11 @@ test.each([
   '! true',
   'fail && (cd / && echo built)',
   'fail && for file in a b; do echo "$file"; done',
+  'cd / && for step in fail true; do $step; done',
+  'cd / && for step in fail true; do $step && true; done',
+  'cd / && (\n  fail\n  echo built\n)',
+  'steps() { fail; echo built; }\ncd / && steps',
+  'case a in a) fail && echo built;; esac',
   'fail &> /dev/null',
   'value=$(fail; echo built)',
   'if [[ -n a ]]; then exit 1; fi',
@@ -48,6 +53,23 @@ test.each([
   'fail && true &',
 ])('the line %j lets the script go on', async (line) => {
   expect(await run(line)).toMatchObject({ status: 0, stdout: 'end\n' });
+});
+
+test.each([
+  ['for step in false true; do $step; done', 1],
+  ['cd / && for step in false true; do (cd / && $step); done > /dev/null', 1],
+  ['(cd / && for step in false true; do $step && true; done)', 1],
+  ['printf "false\\ntrue\\n" | while read step; do $step; done', 1],
+  ['printf "true\\ntrue\\n" | while read step; do $step; done', 0],
+  ['for step in true true; do $step; done', 0],
+  ['for step in false true; do $step && break; sleep 0; done', 0],
+  ['for file in /missing /; do [ -e $file ] && ls $file; done', 0],
+  ['for step in false false; do $step; [ $? = 1 ] || exit 1; done', 0],
+  ['for step in false true; do $step; done; true', 0],
+  ['false; echo done', 0],
+])('the check %j exits with %i', async (line, status) => {
+  const { file, args } = await shellProgram(line, { isCheck: true });
+  expect(spawnSync(file, args).status).toBe(status);
 });
 
 test('text in quotes and in a here-document stays as it is', async () => {
