@@ -10,8 +10,10 @@ export async function warnOfUnmatchedGlobs({ repository, base, protect }: StoryV
   const paths = (await tryGit(repository, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', base]))?.split('\0');
   if (!paths) return;
   const { unmatchedGlobs } = await import('../../shared/system/globs.ts');
-  for (const { glob, deeper } of unmatchedGlobs(paths, protect, ofConfig)) {
-    const advice = deeper ? ` Globs count from the repository's root, so ${deeper} is not covered.` : '';
-    printStderr(terminalSafe(`warning: the protection "${glob}" matches no file.${advice}`));
+  for (const { glob, deeper, similar } of unmatchedGlobs(paths, protect, ofConfig)) {
+    const advice =
+      (similar && ` Check its spelling: ${similar} is not covered.`) ??
+      (deeper && ` Globs count from the repository's root, so ${deeper} is not covered.`);
+    printStderr(terminalSafe(`warning: the protection "${glob}" matches no file.${advice ?? ''}`));
   }
 }

@@ -6,9 +6,12 @@ import picomatch from 'picomatch';
  */
 export function lastMatchingGlob(globs: string[]): (path: string) => string | undefined {
   const rules = globs.map((glob) => {
-    const pattern = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '') || '**';
+    const fromRoot = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '') || '**';
+    // In a GitHub workflow's filters, `tests/**.py` covers subfolders too.
+    const pattern = fromRoot.replace(/(?<=^|\/)\*\*(?=\.)/g, '**/*');
     // Folders such as `(auth)` and `[...slug]` are common, and as patterns they would not match themselves.
-    const readings = [pattern, pattern.replace(/[()[\]]/g, '\\$&')].flatMap((each) => [each, `${each}/**`]);
+    const literals = [/[()[\]]/g, /[()]/g].map((brackets) => pattern.replace(brackets, '\\$&'));
+    const readings = [...new Set([pattern, ...literals])].flatMap((each) => [each, `${each}/**`]);
     return { glob, matches: picomatch(readings, { dot: true }) };
   });
   // A glob's wildcards stop at a line end, which a file name may hold.
@@ -22,12 +25,29 @@ export function globMatcher(globs: string[]): (path: string) => boolean {
 }
 
 /**
- * The protections that cover none of the paths, each with a path that it would cover if it counted from a subfolder. A
- * config may well protect a file that does not exist yet, so a glob that is not the story's own is listed only with such a path.
+ * The protections that cover none of the paths. `deeper` is a path that one would cover if it counted from a subfolder, and
+ * `similar` one that it would cover but for a slip. A config may well protect a file that does not exist yet, so a glob
+ * that is not the story's own is listed only with such a path.
  */
 export function unmatchedGlobs(paths: string[], own: string[], ofConfig: string[]) {
   return [...new Set([...own, ...ofConfig])]
     .filter((glob) => !glob.startsWith('!') && !paths.some(globMatcher([glob])))
-    .map((glob) => ({ glob, deeper: paths.find(globMatcher([`**/${glob.replace(/^\.?\//, '')}`])) }))
-    .filter(({ glob, deeper }) => deeper || own.includes(glob));
+    .map((glob) => ({
+      glob,
+      deeper: paths.find(globMatcher([`**/${glob.replace(/^\.?\//, '')}`])),
+      similar: paths.find(looseMatcher(glob)),
+    }))
+    .filter(({ glob, deeper, similar }) => deeper || similar || own.includes(glob));
+}
+
+/** Overlooks case, plurals, the two spellings of `.yaml`, backslashes, and several globs in one item. */
+function looseMatcher(glob: string): (path: string) => boolean {
+  const loosely = (text: string) =>
+    text
+      .toLowerCase()
+      .replace(/\.yml$/, '.yaml')
+      .replace(/(?<=(?:^|\/)[\w-]+)s(?=\/|$)/g, '');
+  const parts = glob.replaceAll('\\', '/').split(/[\s,]+(?![^{]*\})/);
+  const matches = globMatcher([glob, ...parts].filter(Boolean).map(loosely));
+  return (path) => matches(loosely(path));
 }

@@ -44,6 +44,15 @@ test('a protection that matches no file gets a warning', async () => {
   ]);
 });
 
+test('a protection of the config that is mistyped gets a warning, and the receipt names it', async () => {
+  const mistyped = ['test/**', 'Docs', 'tests/**, docs/**', 'tests\\a.py', 'compose.yml'];
+  const config = stringify({ defaults: { protect: [...mistyped, 'migrations/**', '*.{pem,key}'] } });
+  const machine = newMachine({ 'tests/a.py': '', 'docs/a.md': '', 'compose.yaml': '', 'tribunal.yaml': config });
+  const { stderr } = await machine.tribunal(['run', machine.story({}, { key: 'k' }), ...scripted]);
+  expect(stderr.match(/(?<=the protection ").*(?=" matches no file. Check its spelling)/g)).toEqual(mistyped);
+  expect((await machine.tribunal(['receipt', 'k'])).stdout).toContain('match no file:** `test/**`, `Docs`');
+});
+
 test('edit warns of a protection that matches no file, and the receipt names it', async () => {
   const machine = newMachine({ 'app/yarn.lock': '', 'tribunal.yaml': 'defaults: { protect: [.env, "*.lock"] }' });
   const { id } = await machine.json(['submit', machine.story(), ...scripted]);

@@ -80,6 +80,11 @@ test.each([
   [['spec/[ab].@(js|ts)'], 'spec/a.ts', true],
   [['spec/**', '!spec/draft/**'], 'spec/draft/a', false],
   [['!spec/draft/**'], 'src/a', false],
+  [['tests/**.py'], 'tests/unit/a.py', true],
+  [['tests/**.py'], 'tests/a.py', true],
+  [['tests/**.py'], 'tests/unit/a.txt', false],
+  [['**.snap'], 'a/b/c.snap', true],
+  [['app/(auth)/*.[jt]s'], 'app/(auth)/a.ts', true],
 ])('the globs %j on %j give %s', (globs, path, matches) => {
   expect(globMatcher(globs)(path)).toBe(matches);
 });
