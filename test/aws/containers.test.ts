@@ -211,6 +211,26 @@ describe.skipIf(!canRehearse)('runs on Fargate', () => {
     expect(failures(await aws.atRest(id))).toEqual([undefined]);
   });
 
+  test('a run that a duplicate has claimed stays open while ECS does not list that task', async () => {
+    once(endsWith({ exitCode: 0 }));
+    const id = await aws.submit();
+    await expect.poll(() => aws.ecs.of(firstRun(id))[0]?.task.lastStatus, { timeout: 20_000 }).toBe('STOPPED');
+    await aws.settle();
+    once(scriptedRunner(never));
+    const [request] = requestsFor(firstRun(id));
+    await aws.ecs.answer({ ...aws.callsTo('RunTask')[0]!, input: { ...request, clientToken: 'duplicate' } });
+    await aws.claimed(id);
+    const claimant = aws.ecs.of(firstRun(id))[1]!;
+    claimant.isSeen = false;
+    await aws.client.update(id, { spec: 'Something else.' });
+    await aws.after(minute);
+    expect(failures(await aws.client.story(id))).toEqual([undefined]);
+
+    claimant.isSeen = true;
+    await aws.after(minute);
+    expect(failures(await aws.atRest(id))).toEqual(['interrupted', undefined]);
+  });
+
   test('the sweep makes up for a lost event, and says how the container ended', async () => {
     const { id, runId } = await hanging();
     aws.mishaps.chances['event dropped'] = 1;
