@@ -33,8 +33,8 @@ export function withDefaults(
   const fields = all.map(inheritableFields).reduce(fillDefaults, given);
   const committed = layers.committed?.defaults ?? {};
   const ofRepository = layers.committed?.defaults ?? layers.newer ?? {};
-  const criteria = requiredCriteria(layers);
-  const evaluators = requiredEvaluators(layers);
+  const criteria = requiredBy(layers, ({ acceptanceCriteria }) => acceptanceCriteria, layers.newerCriteria);
+  const evaluators = requiredBy(layers, ({ policy }) => policy?.evaluators, layers.newerEvaluators);
   const replacedInstructions = rolesWithReplacedInstructions(layers);
   const others = layers.others.map(({ defaults }) => defaults);
   const protect = splitProtections(committed.protect ?? [], others);
@@ -63,18 +63,15 @@ export function withDefaults(
   };
 }
 
-/** The criteria of the repository's config hold for every story, whether or not that config is committed yet. */
-function requiredCriteria({ committed, newerCriteria = [], others }: ConfigLayers): string[] | undefined {
-  const layers = [committed, ...others.filter(({ isPreferred }) => isPreferred)];
-  const criteria = new Set([...layers.flatMap((layer) => layer?.defaults.acceptanceCriteria ?? []), ...newerCriteria]);
-  return criteria.size > 0 ? [...criteria] : undefined;
-}
-
-/** Likewise, a panel that lacks an evaluator of any of those configs is a waiver. */
-function requiredEvaluators({ committed, newerEvaluators = [], others }: ConfigLayers): string[] | undefined {
-  const layers = [committed, ...others.filter(({ isPreferred }) => isPreferred)];
-  const names = new Set([...layers.flatMap((layer) => layer?.defaults.policy?.evaluators ?? []), ...newerEvaluators]);
-  return names.size > 0 ? [...names] : undefined;
+/** The criteria and evaluators of the repository's config hold for every story, whether or not that config is committed yet. */
+function requiredBy(
+  { committed, others }: ConfigLayers,
+  listOf: (defaults: Defaults) => string[] | undefined,
+  newer: string[] = [],
+): string[] | undefined {
+  const layers = [...(committed ? [committed] : []), ...others.filter(({ isPreferred }) => isPreferred)];
+  const items = new Set([...layers.flatMap(({ defaults }) => listOf(defaults) ?? []), ...newer]);
+  return items.size > 0 ? [...items] : undefined;
 }
 
 /**
