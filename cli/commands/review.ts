@@ -3,7 +3,7 @@ import type { Defaults } from '../../shared/schemas/config/config.ts';
 import { parse } from '../../shared/schemas/refusal.ts';
 import { defaultEvaluators } from '../../shared/schemas/runner/role-kind.ts';
 import { joinChecks } from '../../shared/schemas/story/policy.ts';
-import { type CheckEntry, StoryFile, type Subtask } from '../../shared/schemas/story/story-file.ts';
+import { type CheckEntry, evaluatorsIn, StoryFile, type Subtask } from '../../shared/schemas/story/story-file.ts';
 import { exitCodes } from '../exit-codes.ts';
 import { loadConfigAtBase } from '../files/config.ts';
 import type { StoryFlags } from '../flags.ts';
@@ -88,12 +88,9 @@ const criteriaOfSubtasks = (tasks: Subtask[] = []): string[] =>
     ...criteriaOfSubtasks(tasks),
   ]);
 
-const evaluatorsOfSubtasks = (tasks: Subtask[] = []): string[] =>
-  tasks.flatMap(({ evaluators = [], tasks }) => [...evaluators, ...evaluatorsOfSubtasks(tasks)]);
-
 /** The first panel that a layer names, with the subtasks' evaluators. Undefined if it has them all, or a person decides. */
 function widerPanel(layers: (Defaults | undefined)[], tasks?: Subtask[]): string[] | undefined {
   const panel: readonly string[] = layers.map((layer) => layer?.policy?.evaluators).find(Boolean) ?? defaultEvaluators;
-  const lacking = evaluatorsOfSubtasks(tasks).filter((name) => !panel.includes(name));
+  const lacking = evaluatorsIn(tasks).filter((name) => !panel.includes(name));
   return panel.length > 0 && lacking.length > 0 ? [...new Set([...panel, ...lacking])] : undefined;
 }

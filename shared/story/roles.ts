@@ -2,7 +2,7 @@ import type { Role, Rung } from '../schemas/config/agent.ts';
 import { type Config, type Defaults, findAgent, type RungEntry } from '../schemas/config/config.ts';
 import { Refusal } from '../schemas/refusal.ts';
 import { defaultEvaluators, fixedAgentRoles, isEvaluatorRole, plannerRole } from '../schemas/runner/role-kind.ts';
-import type { Subtask } from '../schemas/story/story-file.ts';
+import { evaluatorsIn } from '../schemas/story/story-file.ts';
 
 /** Every role that a story needs. Refuses a custom evaluator that has no instructions. */
 export function roleNamesOf({ policy, tasks }: Defaults, config: Config): string[] {
@@ -30,10 +30,6 @@ export function expectNoPlannerOnPanel({ policy, tasks }: Defaults): void {
   const fix =
     'Rename the evaluator, such as to "planning", under "roles" and in each list of "evaluators", and commit the config.';
   throw new Refusal('invalid', `"planner" is the role that "tribunal plan" runs, so it cannot be an evaluator. ${fix}`);
-}
-
-function evaluatorsIn(subtasks: Subtask[] = []): string[] {
-  return subtasks.flatMap(({ evaluators = [], tasks }) => [...evaluators, ...evaluatorsIn(tasks)]);
 }
 
 export function resolveRole(config: Config, role: string): Role {

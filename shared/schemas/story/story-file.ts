@@ -191,3 +191,8 @@ export type StoryFile = z.infer<typeof StoryFile>;
 export function countPositions(subtasks: Subtask[] = []): number {
   return subtasks.reduce((count, { tasks }) => count + countPositions(tasks), 1);
 }
+
+/** The evaluators that subtasks name, at any depth. */
+export function evaluatorsIn(subtasks: Subtask[] = []): string[] {
+  return subtasks.flatMap(({ evaluators = [], tasks }) => [...evaluators, ...evaluatorsIn(tasks)]);
+}
