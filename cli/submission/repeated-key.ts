@@ -19,12 +19,13 @@ export async function assertRepeats(
   story: StoryView,
   { chosen, flags }: { chosen: ChosenConfig; flags: Flags },
 ): Promise<void> {
-  const { submitted } = await submissionOf(client, story.id);
+  const submission = await submissionOf(client, story.id);
+  const { submitted } = submission;
   const edited = { ...submitted, spec: story.spec, setup: story.setup ?? undefined, tasks: story.plannedTasks };
   const differing = differingFields(draft, submitted).length === 0 ? [] : differingFields(draft, edited);
   // A config that is merely found may have changed for other stories, so it counts only while this one waits to be accepted.
   if (flags.config || story.awaitsAcceptance) {
-    const { editable, evaluators } = await termsLackedBy(client, story, chosen.config);
+    const { editable, evaluators } = termsLackedBy(story, submission, chosen.config);
     const config = flags.config ? '--config' : 'the config';
     if (editable.length > 0) differing.push(`the checks, criteria or protections of ${config}`);
     if (evaluators.length > 0) differing.push(`the evaluators of ${config}`);

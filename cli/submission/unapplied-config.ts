@@ -21,7 +21,7 @@ export async function checkConfigApplies(
   flags: Flags,
 ): Promise<void> {
   if (!hostSetup || story.isPlan || isClosed(story)) return;
-  const { editable, evaluators } = await termsLackedBy(client, story, hostSetup.config);
+  const { editable, evaluators } = termsLackedBy(story, await submissionOf(client, story.id), hostSetup.config);
   const quote = (item: string) => terminalSafe(JSON.stringify(item));
   const lacking = [...editable.map(quote), ...evaluators.map((name) => `the evaluator ${quote(name)}`)];
   if (lacking.length === 0) return;
@@ -39,8 +39,11 @@ export async function checkConfigApplies(
 }
 
 /** What the config asks for that the story neither has nor has waived. An edit can add checks, criteria and protections. */
-export async function termsLackedBy(client: Client, story: StoryView, { defaults }: Config) {
-  const { submitted, repositoryTerms } = await submissionOf(client, story.id);
+export function termsLackedBy(
+  story: StoryView,
+  { submitted, repositoryTerms }: Awaited<ReturnType<typeof submissionOf>>,
+  { defaults }: Config,
+) {
   const without = (asked: string[] = [], ...known: (string[] | undefined)[]) =>
     asked.filter((item) => !known.some((list) => list?.includes(item)));
   const commands = defaults.checks?.map((check) => resolveCheck(check).run);
