@@ -93,7 +93,7 @@ export async function openCheckWorkspace(
         ...check,
         env: checkEnvironment,
         outputBytes,
-        isCheck: true,
+        kind: 'check',
       });
       const indexSize = sizeOf(checkout, gitIndex);
       for (const [path, found] of await undoChanges()) hunks.set(path, [...(hunks.get(path) ?? []), ...found]);

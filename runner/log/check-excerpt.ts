@@ -1,5 +1,5 @@
 import { count } from '../../shared/text/format.ts';
-import { plainOutput } from '../workspace/shell.ts';
+import { plainOutput } from '../workspace/shell/shell-program.ts';
 import { cutNoticeBytes, keepHeadAndTail } from './head-and-tail.ts';
 import { splitLines } from './lines.ts';
 import { kindOfLine } from './output-line-kind.ts';

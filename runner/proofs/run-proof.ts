@@ -38,8 +38,8 @@ export async function runProof(
     env: checkEnvironment,
     timeoutMinutes: limits.proofMinutes,
     outputBytes,
-    isPosix: true,
-  };
+    kind: 'reviewer',
+  } as const;
   const shellWith = (...options: string[]) => ({
     run: (program: Program) => workspace.run({ ...program, args: [...options, ...program.args, scriptName] }),
   });

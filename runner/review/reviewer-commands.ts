@@ -49,7 +49,7 @@ export function openReviewerCommands(context: RunContext, repo: TrustedRepo, cha
     call.signal.throwIfAborted();
     context.log(`\nRunning a reviewer's command on the ${side}.\n`);
     const settings = { env: checkEnvironment, timeoutMinutes: limits.proofMinutes, outputBytes: maxOutputBytes };
-    const { fault, code, output } = await runCommand(call, workspace, { run: command, isPosix: true, ...settings });
+    const { fault, code, output } = await runCommand(call, workspace, { run: command, kind: 'reviewer', ...settings });
     const warnings = [note, !used && workspace.setupFault, !used && serviceFault].filter(Boolean);
     const parts = [
       ...warnings.map((text) => `[${text}]`),

@@ -3,7 +3,7 @@ import { formatBytes } from '../../shared/text/format.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { splitLines } from '../log/lines.ts';
 import { redactStream } from '../log/redact.ts';
-import { plainOutput } from '../workspace/shell.ts';
+import { plainOutput } from '../workspace/shell/shell-program.ts';
 
 /** A talkative service must leave room in the log for the agent and the checks. */
 const maxLoggedBytes = 1024 * 1024;

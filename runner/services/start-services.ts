@@ -9,7 +9,7 @@ import type { RunContext } from '../context/run-context.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import { hasOwnLoopback } from '../sandbox/reach.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { plainOutput, shellProgram } from '../workspace/shell.ts';
+import { plainOutput, shellProgram } from '../workspace/shell/shell-program.ts';
 import { followOutput } from './service-output.ts';
 
 type ProgramRunner = Pick<Sandbox, 'run' | 'start'>;
@@ -75,7 +75,7 @@ async function startService(
 ): Promise<RunningServices> {
   context.log(`\nStarting ${name}:\n$ ${run.trim()}\n`);
   await using stack = new AsyncDisposableStack();
-  const running = await workspace.start(await shellProgram(run));
+  const running = await workspace.start(await shellProgram(run, 'service'));
   running.stdin.end();
   const output = followOutput(context, name, [running.stdout, running.stderr]);
   let problem: string | undefined;
@@ -128,7 +128,7 @@ async function runReadyCommand(
     if (said.length < 64 * 1024) said += Buffer.from(chunk).toString();
   };
   const { code } = await workspace.run({
-    ...(await shellProgram(ready)),
+    ...(await shellProgram(ready, 'service')),
     timeoutMs,
     signal,
     onStdout: keep,

@@ -4,7 +4,7 @@ import { excerptCheckOutput } from '../log/check-excerpt.ts';
 import { excerptHeadAndTail } from '../log/head-and-tail.ts';
 import { createRedactingWriter } from '../log/redact.ts';
 import type { Sandbox, SandboxRefusal } from '../sandbox/sandbox.ts';
-import { plainOutput, shellProgram } from './shell.ts';
+import { plainOutput, type ScriptKind, shellProgram } from './shell/shell-program.ts';
 
 /**
  * Without `CI`, test runners accept a stray `.only`, write missing snapshots, or wait in watch mode. `setup` gets it too,
@@ -18,11 +18,7 @@ export interface ShellCommand {
   env?: Record<string, string>;
   /** How much of its output to keep. */
   outputBytes: number;
-  /** Keeps its failures and warnings, rather than its head and tail. */
-  isCheck?: boolean;
-  isSetup?: boolean;
-  /** Runs it in /bin/sh, the shell that reviewers are told to write for, and not in bash. */
-  isPosix?: boolean;
+  kind: Exclude<ScriptKind, 'service'>;
 }
 
 export interface CommandOutcome {
@@ -40,12 +36,12 @@ export async function runCommand(
   sandbox: Pick<Sandbox, 'run'>,
   command: ShellCommand,
 ): Promise<CommandOutcome> {
-  const { run, env, timeoutMinutes, outputBytes } = command;
+  const { run, env, timeoutMinutes, outputBytes, kind } = command;
   if (await startsUnseenJob(command)) {
     context.log(`\n$ ${run}\n${unseenJobAdvice}\n`);
     return { output: unseenJobAdvice, refusals: [], fault: 'leaves a program running in the background' };
   }
-  const excerpt = command.isCheck ? excerptCheckOutput(outputBytes) : excerptHeadAndTail(outputBytes);
+  const excerpt = kind === 'check' ? excerptCheckOutput(outputBytes) : excerptHeadAndTail(outputBytes);
   // Secrets are redacted before the output is cut, or mixed with a service's, since either could split one.
   const { write, end } = createRedactingWriter(context.redactor, (text) => {
     context.log(text);
@@ -58,7 +54,7 @@ export async function runCommand(
 
   context.log(`\n$ ${run}\n`);
   const { signal } = context;
-  const shell = await shellProgram(run, { isPosix: command.isPosix, hasNoInput: true, isCheck: command.isCheck });
+  const shell = await shellProgram(run, kind);
   const program = { ...shell, env, timeoutMs: timeoutMinutes * 60_000, signal };
   const exit = await sandbox.run({ ...program, onStdout: decoded(), onStderr: decoded() });
   signal.throwIfAborted();
@@ -75,10 +71,10 @@ export async function runCommand(
 }
 
 const unseenJobAdvice =
-  'What a command starts with "&" is stopped when that command ends. List a server under "services", or else add "wait $!".';
+  'What a command starts with "&" is stopped when that command ends. List a server under "services", or else wait for each job by its id, as with "wait $!".';
 
-async function startsUnseenJob({ run, isCheck, isSetup }: ShellCommand): Promise<boolean> {
-  if (!(isCheck || isSetup) || !/(?<![&>])&(?![&>])/.test(run)) return false;
-  const { endsWithJob, leavesJobRunning } = await import('./background-jobs.ts');
-  return isSetup ? leavesJobRunning(run) : endsWithJob(run);
+async function startsUnseenJob({ run, kind }: ShellCommand): Promise<boolean> {
+  if (kind === 'reviewer' || !/(?<![&>])&(?![&>])/.test(run)) return false;
+  const { endsWithJob, leavesJobRunning } = await import('./shell/background-jobs.ts');
+  return kind === 'setup' ? leavesJobRunning(run) : endsWithJob(run);
 }

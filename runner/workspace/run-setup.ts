@@ -46,7 +46,7 @@ export async function runSetup(
   {
     await using sandbox = await (await context.sandboxes()).open({ ...sandboxPaths, isForSetup: true });
     const command = { run: setup, env, timeoutMinutes: limits.setupMinutes, outputBytes: maxSetupOutputBytes };
-    const outcome = await runCommand(context, sandbox, { ...command, isSetup: true });
+    const outcome = await runCommand(context, sandbox, { ...command, kind: 'setup' });
     if (outcome.fault) {
       const setupFault = `The setup command ${outcome.fault}: ${setup}\n\n${outcome.output}`;
       return { setupFault, setupMissing: await missingSettings(context, setup, outcome, 'setup') };

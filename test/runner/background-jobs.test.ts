@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { endsWithJob, leavesJobRunning } from '../../runner/workspace/background-jobs.ts';
+import { endsWithJob, leavesJobRunning } from '../../runner/workspace/shell/background-jobs.ts';
 import { stage } from './stage.ts';
 
 test.each([
@@ -10,7 +10,10 @@ test.each([
   ['nohup node server.js > log 2>&1 &\nsleep 2\necho started', true, true],
   ['node server.js & sleep 1 && npm test', true, false],
   ['(node server.js &) && npm test', true, false],
-  ['a & b & wait', false, false],
+  ['a & b & wait', false, true],
+  ['a & b; wait; echo ok', false, true],
+  ['a > x & b > y & wait; diff x y', false, false],
+  ['server & test; kill $!; wait', false, false],
   ['db & migrate && kill $!', false, false],
   ['a && b 2>&1 &> log', false, false],
   [`curl 'http://localhost/?a&b' # a & b`, false, false],

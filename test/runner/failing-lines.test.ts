@@ -1,9 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { expect, test } from 'vitest';
-import { shellProgram } from '../../runner/workspace/shell.ts';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { shellProgram } from '../../runner/workspace/shell/shell-program.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'tribunal-lines-'));
+afterAll(() => rmSync(folder, { recursive: true }));
 
 async function run(lines: string) {
-  const { file, args } = await shellProgram(`fail() { return 3; }\n${lines}\necho end`);
+  const { file, args } = await shellProgram(`fail() { return 3; }\n${lines}\necho end`, 'check');
   return spawnSync(file, args, { encoding: 'utf8' });
 }
 
@@ -14,6 +20,9 @@ test.each([
   '[ a = b ] && [ c = c ]',
   'echo a | grep -q b && ! false',
   '! true',
+  'fail | cat',
+  'fail <<END | cat\ntext\nEND',
+  'fail |\n  cat # a comment',
   'fail && (cd / && echo built)',
   'fail && for file in a b; do echo "$file"; done',
   'cd / && for step in fail true; do $step; done',
@@ -51,6 +60,7 @@ test.each([
   'cd /dev && source null',
   'alias succeed=true\nsucceed',
   'fail && true &',
+  'cat <<END | sort > /dev/null\ntext\nEND',
 ])('the line %j lets the script go on', async (line) => {
   expect(await run(line)).toMatchObject({ status: 0, stdout: 'end\n' });
 });
@@ -65,11 +75,51 @@ test.each([
   ['for step in false true; do $step && break; sleep 0; done', 0],
   ['for file in /missing /; do [ -e $file ] && ls $file; done', 0],
   ['for step in false false; do $step; [ $? = 1 ] || exit 1; done', 0],
-  ['for step in false true; do $step; done; true', 0],
-  ['false; echo done', 0],
+  ['for step in false true; do $step; done; true', 1],
+  ['false; echo done', 1],
+  ['cd / && (false; true)', 1],
+  ['false && true; true', 1],
+  ['test -f /missing; test -d /', 1],
+  ['out=$(false); echo "$out"', 1],
+  ['false > /dev/null; test -c /dev/null', 1],
+  ['false > log; ! grep warning log', 1],
+  ['true; rm /missing', 1],
+  ['false || true; true', 0],
+  ['false; test $? = 1', 0],
+  ['echo "a; false; b"', 0],
+  ['[ -f /missing ] && . /missing; true', 0],
+  ['rm /missing; mkdir /; true', 0],
+  ['ls /missing 2> log; grep -q missing log', 0],
+  ['ls /missing > log 2>&1; grep -q other log', 1],
+  ['count=$(grep -c a /dev/null); test "$count" = 0', 0],
+  ['out=$(ls /missing 2>&1); echo "$out" | grep -q missing', 0],
+  ['sh -c "exit 3" | tee log', 3],
+  ['sh -c "exit 3" 2>&1 | sort | tail -n 5', 3],
+  ['cd / && false | cat && true', 1],
+  ['false | cat || exit 4', 4],
+  ['time false | cat', 1],
+  ['true | false | cat', 1],
+  ['true | cat | false', 1],
+  ['false | xargs echo', 1],
+  ['false | while read line; do :; done', 1],
+  ['sh -c "echo result; exit 3" | grep -v noise', 3],
+  ['sh -c "seq 100000; exit 3" | head -n 1', 3],
+  ['for step in false true; do $step | cat; done', 1],
+  ['seq 100000 | head -n 1', 0],
+  ['yes | head -n 5 > log', 0],
+  ['yes | head -n 5 | cat', 0],
+  ['yes | true', 0],
+  ['false | cat || true', 0],
+  ['{ false || true; } | cat', 0],
+  ['ls /missing 2>&1 | grep -q missing', 0],
+  ['ls /missing 2>/dev/null | diff - /dev/null', 0],
+  ['grep a /dev/null | xargs echo', 0],
+  ['! yes | grep -q y', 1],
+  ['! false | cat', 1],
+  ['set +o pipefail; false | cat', 0],
 ])('the check %j exits with %i', async (line, status) => {
-  const { file, args } = await shellProgram(line, { isCheck: true });
-  expect(spawnSync(file, args).status).toBe(status);
+  const { file, args } = await shellProgram(line, 'check');
+  expect(spawnSync(file, args, { cwd: folder }).status).toBe(status);
 });
 
 test('text in quotes and in a here-document stays as it is', async () => {

@@ -1,5 +1,5 @@
 import { parse, type Statement } from 'unbash';
-import { bodiesOf, programOf } from './failing-lines.ts';
+import { programOf, simpleCommandOf, statementsIn } from './syntax.ts';
 
 /** Commands after which a job in the background has still done nothing for the script. */
 const idlePrograms = new Set(['sleep', 'echo', 'disown']);
@@ -12,23 +12,16 @@ export function leavesJobRunning(script: string): boolean {
   return statements.some(({ background }) => background) && !statements.some(runsOneOf(endingPrograms));
 }
 
-/** Whether a check ends by starting a job, whose result it then never learns. */
+/** Whether a check never learns a job's result: it ends by starting one, or with a bare `wait`, which always exits 0. */
 export function endsWithJob(script: string): boolean {
-  const isIdle = runsOneOf(idlePrograms);
   const statements = statementsIn(parse(script).commands);
   const lastJob = statements.findLast(({ background }) => background);
-  return lastJob !== undefined && statements.every((each) => each.pos < lastJob.end || isIdle(each));
+  if (!lastJob) return false;
+  const isIdle = runsOneOf(idlePrograms);
+  const later = statements.filter((each) => each.pos >= lastJob.end && !isIdle(each));
+  const last = simpleCommandOf(later.at(-1)?.command);
+  const endsWithBareWait = programOf(last) === 'wait' && last?.args.length === 0;
+  return later.length === 0 || (endsWithBareWait && !later.slice(0, -1).some(runsOneOf(endingPrograms)));
 }
 
 const runsOneOf = (programs: Set<string>) => (statement: Statement) => programs.has(programOf(statement.command) ?? '');
-
-/** Every command at any depth. Each part of `a && b` counts as one too. */
-function statementsIn(statements: readonly Statement[]): Statement[] {
-  return statements.flatMap((statement) => {
-    const { command } = statement;
-    if (command.type !== 'AndOr')
-      return [statement, ...bodiesOf(command).flatMap((body) => statementsIn(body.commands))];
-    const parts = command.commands.map((part) => ({ ...statement, pos: part.pos, command: part }));
-    return statementsIn(parts);
-  });
-}
