@@ -74,7 +74,7 @@ export async function testCommit(
     ],
     checks: judged.map(({ result }) => (rewrittenWork.length > 0 ? withCheckNote(result, note) : result)),
   };
-  const tested = { commit, base, work, changed };
+  const tested = { commit, base, work };
   const withRewrites = await confirmWithRewritesKept(context, repo, tested, gateSpec, results, gate);
   const withoutVariables = await confirmWithoutWorkspaceVariables(context, repo, tested, gateSpec, withRewrites);
   return confirmWithoutAdditions(context, repo, tested, gateSpec, withoutVariables);

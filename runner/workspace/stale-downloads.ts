@@ -1,5 +1,5 @@
 import { git } from '../../shared/system/git.ts';
-import { changedPaths, pathspecOf } from '../../shared/system/git-history.ts';
+import { changedPaths, pathspecCovering } from '../../shared/system/git-history.ts';
 import type { Checkout } from './checkout.ts';
 import { isLockFile } from './lock-files.ts';
 
@@ -26,7 +26,7 @@ export async function mayHaveStaleDownloads({ repo, commit }: Checkout): Promise
   const diff = (...args: string[]) => git(repo, ['diff-tree', '-r', repo.base, commit, ...args]);
   if (await diff('--name-only', '--regexp-ignore-case', `-G${offlineSetting}`)) return true;
   const lockFiles = changed.filter(isLockFile);
-  return lockFiles.length > 0 && keepsHashOfChangedPackage(await diff('-U1', '--', ...pathspecOf(lockFiles)));
+  return lockFiles.length > 0 && keepsHashOfChangedPackage(await diff('-U1', '--', ...pathspecCovering(lockFiles)));
 }
 
 /** Some lock files have the hash below the address, and others have both on one line. */

@@ -23,6 +23,10 @@ export const changedPaths = (repository: Repository, from: string, to: string): 
 export const pathspecOf = (paths: string[]): string[] =>
   paths.slice(0, maxPathsSearched).map((path) => `:(literal)${path}`);
 
+/** A pathspec that leaves out none of these paths. For too many, it is empty and so means the whole tree. */
+export const pathspecCovering = (paths: string[]): string[] =>
+  paths.length > maxPathsSearched ? [] : pathspecOf(paths);
+
 /** The target's first few commits after `base` that changed any of these paths, oldest first. */
 export async function commitsTouching(repository: Repository, base: string, tip: string, paths: string[]) {
   const args = ['--first-parent', '--reverse', `${base}..${tip}`, '--', ...pathspecOf(paths)];

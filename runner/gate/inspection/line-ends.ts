@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { GateFault } from '../../../shared/schemas/runner/work.ts';
 import { gitFields } from '../../../shared/system/git.ts';
-import { pathspecOf } from '../../../shared/system/git-history.ts';
+import { pathspecCovering } from '../../../shared/system/git-history.ts';
 import type { FileChange } from '../../git/changes.ts';
 import { fromBytePath, listPaths, nulSeparatedInput, withBytePaths } from '../../git/paths.ts';
 import { withIndexOf } from '../../git/tree.ts';
@@ -19,8 +19,7 @@ export async function lineEndFaults(
 ): Promise<GateFault[]> {
   const paths = changes.map(({ path }) => path);
   const hasNewRules = changes.some(({ path, from = path }) => [path, from].some(isAttributesFile));
-  const ofChanges = pathspecOf(paths);
-  const pathspec = hasNewRules || ofChanges.length < paths.length ? [] : ofChanges;
+  const pathspec = hasNewRules ? [] : pathspecCovering(paths);
   const found = await storedAgainstRules(repo, commit, pathspec);
   if (found.size === 0) return [];
   const added = [...found.difference(await storedAgainstRules(repo, base, pathspec))].map(fromBytePath);

@@ -1,5 +1,5 @@
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
-import type { Gate, GateFault } from '../../../shared/schemas/runner/work.ts';
+import type { Gate } from '../../../shared/schemas/runner/work.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import type { FileChange } from '../../git/changes.ts';
 import { listPaths } from '../../git/paths.ts';
@@ -9,6 +9,7 @@ import type { Candidate } from '../candidate.ts';
 import { type CommitCheckResults, runSetupAndChecks } from '../checks.ts';
 import { withCheckNote } from '../outcomes.ts';
 import { runOnBase } from '../run-on-base.ts';
+import { withSecondRun } from '../second-run.ts';
 import { editedByHand } from './edited-by-hand.ts';
 import { leftAloneOnBase } from './stale-files.ts';
 
@@ -42,8 +43,6 @@ export async function confirmWithRewritesKept(
   context.log(`\nRunning the checks again, and keeping what is written to ${files}.\n`);
   const options = { commit, base, setup, services, keepsRewrites: true };
   const kept = await runSetupAndChecks(context, repo, options, checks);
-  const stopped = kept.setupFault ?? kept.serviceFault;
-  const faults: GateFault[] = stopped ? [{ kind: 'setup', message: stopped }] : [];
   const excused = await failuresLikeOnBase(
     context,
     repo,
@@ -52,15 +51,8 @@ export async function confirmWithRewritesKept(
     kept,
   );
   const cause = `It passes on the committed files, but fails once setup and the earlier checks have rewritten ${files}.`;
-  const confirmed = gate.checks.map((first, index) => {
-    const again = kept.runs[index];
-    if (!again?.fault) return first;
-    if (excused[index]) return withCheckNote(first, `${cause} It fails that way on the base too.`);
-    const advice = 'To see that, run setup and then the checks in order. Fix what those files are made from.';
-    faults.push({ kind: 'check', message: `The check ${again.fault}: ${first.run}\n${cause} ${advice}` });
-    return { ...again.result, notes: [cause] };
-  });
-  return { ...gate, faults, checks: confirmed };
+  const advice = 'To see that, run setup and then the checks in order. Fix what those files are made from.';
+  return withSecondRun(gate, kept, { cause, advice, excused });
 }
 
 /** The files whose rewrites were undone before the check with this index ran. */
