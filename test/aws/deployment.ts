@@ -35,6 +35,7 @@ export function useDeployment(assembly: Assembly, options: RehearsalOptions = {}
   afterAll(() => aws.close?.());
   afterEach(async () => {
     aws.services.intercept = undefined;
+    aws.requests.hold = undefined;
     aws.services.hasTimers = false;
     aws.ecs.refuse = () => undefined;
     for (const mishap of Object.keys(aws.mishaps.chances)) Reflect.deleteProperty(aws.mishaps.chances, mishap);

@@ -12,6 +12,8 @@ export interface ScenarioHost {
   client: Client;
   /** Turns the path of a bare repository, somewhere under the temporary folder, into a `repository` that the host takes. */
   publish(path: string): Promise<string>;
+  /** The runs whose containers the host killed on purpose, before their agents started. */
+  killedRuns?: ReadonlySet<string>;
   close(): Promise<void>;
 }
 
@@ -206,11 +208,13 @@ export function describeScenarios(title: string, start: (config: ConfigFile) => 
         { policy },
       );
       const { id } = submitted;
-      const untilBegun = async (run: number) => {
-        await until(id, ({ tasks }) => tasks[0]!.runs.length === run);
-        await expect
-          .poll(async () => (await client.logs(submitted.tasks[0]!.id)).text, { timeout: 110_000, interval: 100 })
-          .toContain('I am builder');
+      const survivingRuns = ({ tasks }: StoryView) => tasks[0]!.runs.filter((run) => !host.killedRuns?.has(run.id));
+      const untilBegun = async (count: number) => {
+        const hasBegun = async () => {
+          const { runId, text } = await client.logs(submitted.tasks[0]!.id);
+          return text.includes('I am builder') && runId === survivingRuns(await client.story(id))[count - 1]?.id;
+        };
+        await expect.poll(hasBegun, { timeout: 110_000, interval: 100 }).toBe(true);
       };
       await untilBegun(1);
       await client.update(id, { spec: JSON.stringify({ 'builder root 1': { begins: ['two.txt'], hang: true } }) });
@@ -219,7 +223,7 @@ export function describeScenarios(title: string, start: (config: ConfigFile) => 
       await client.tell(id, note);
 
       const story = await atRest(await client.tell(id, note));
-      expect(story.tasks[0]!.runs.map(({ failure }) => failure?.kind)).toEqual([
+      expect(survivingRuns(story).map(({ failure }) => failure?.kind)).toEqual([
         'interrupted',
         'interrupted',
         undefined,

@@ -65,7 +65,8 @@ export function openEcs(stack: Stack, mishaps: Mishaps, startContainer: StartCon
     const id = randomUUID().replaceAll('-', '');
     const taskArn = arn('ecs', `task/${cluster.ref}/${id}`);
     const role = stack.find(stack.find(request.taskDefinition!).properties.TaskRoleArn);
-    const task: sdk.Task = { taskArn, clusterArn: cluster.arn, startedBy, group, overrides, lastStatus: 'RUNNING' };
+    const statuses = { lastStatus: 'RUNNING', desiredStatus: 'RUNNING' };
+    const task: sdk.Task = { taskArn, clusterArn: cluster.arn, startedBy, group, overrides, ...statuses };
     const container: Container = ecs.startContainer({
       ...Object.fromEntries(environment.map((v) => [v.name, v.value!])),
       AWS_CONTAINER_CREDENTIALS_FULL_URI: `${credentialsUrl}/${id}`,
@@ -77,11 +78,13 @@ export function openEcs(stack: Stack, mishaps: Mishaps, startContainer: StartCon
       isSeen: !mishaps.strikes('task unseen'),
       stop(why, signal = 'SIGTERM') {
         ending ??= why;
+        task.desiredStatus = 'STOPPED';
         container.kill(signal);
       },
       stopped: container.exited.then(({ exitCode, reason, ...own }) => {
         const exited = { stopCode: 'EssentialContainerExited', stoppedReason: 'Essential container in task exited' };
-        Object.assign(task, exited, own, ending, { lastStatus: 'STOPPED', containers: [{ name, exitCode, reason }] });
+        const stopped = { lastStatus: 'STOPPED', desiredStatus: 'STOPPED' };
+        Object.assign(task, exited, own, ending, stopped, { containers: [{ name, exitCode, reason }] });
         ecs.events.emit('change', { source: 'aws.ecs', 'detail-type': 'ECS Task State Change', detail: task });
       }),
     };
@@ -127,10 +130,13 @@ export function openEcs(stack: Stack, mishaps: Mishaps, startContainer: StartCon
 
   mock.on(sdk.ListTasksCommand).callsFake(async ({ cluster: _, startedBy, nextToken = 0, ...filters }) => {
     if (Object.keys(filters).length > 0) throw fault('InvalidParameterException', 'startedBy must be the only filter.');
-    const live = seen().filter((task) => (!startedBy || task.startedBy === startedBy) && isLive(task));
+    // ECS filters by the desired status, so a task leaves the list as soon as it is asked to stop.
+    const listed = seen().filter(
+      (task) => (!startedBy || task.startedBy === startedBy) && task.desiredStatus === 'RUNNING',
+    );
     const end = Number(nextToken) + 100;
-    const taskArns = live.slice(Number(nextToken), end).map(({ taskArn }) => taskArn);
-    return { taskArns, ...(end < live.length && { nextToken: String(end) }) };
+    const taskArns = listed.slice(Number(nextToken), end).map(({ taskArn }) => taskArn);
+    return { taskArns, ...(end < listed.length && { nextToken: String(end) }) };
   });
 
   mock.on(sdk.DescribeTasksCommand).callsFake(async ({ tasks: arns }: { tasks: string[] }) => {

@@ -80,15 +80,22 @@ export async function rehearse({ template, folder }: Assembly, options: Rehearsa
   const people = [person];
   const gateway = openGateway(stack, lambdas, iam, () => [...people, ...ecs.tasks.map(({ session }) => session)]);
   const claimedRuns = new Map<string, ClaimedRun>();
+  const killedRuns = new Set<string>();
+  /** A test may set `hold` to keep a request to the API waiting. */
+  const requests: { hold?(question: Question): Promise<unknown> | undefined } = {};
 
   /** Runners here share one machine, so each gets folders of its own in place of the image's, and no second user. */
   async function answerRunner(question: Question): Promise<Answer> {
+    await requests.hold?.(question);
     const answer = await gateway(question);
     if (!question.url.pathname.endsWith('/claim') || answer.status !== 200) return answer;
     const runId: string = JSON.parse(String(question.body)).runId ?? question.url.pathname.split('/')[2];
     const claimedRun: ClaimedRun = JSON.parse(String(answer.body));
     claimedRuns.set(runId, claimedRun);
-    if (mishaps.strikes('container dies')) for (const { stop } of ecs.of(runId)) stop(spotInterruption, 'SIGKILL');
+    if (mishaps.strikes('container dies')) {
+      killedRuns.add(runId);
+      for (const { stop } of ecs.of(runId)) stop(spotInterruption, 'SIGKILL');
+    }
     if (options.areContainersReal) return answer;
     const folders = { runs: join(scratch, runId, 'runs'), cache: join(scratch, runId, 'cache') };
     const runEnvironment = { ...claimedRun.runEnvironment, folders, sandboxMode: { kind: 'none' } };
@@ -129,6 +136,8 @@ export async function rehearse({ template, folder }: Assembly, options: Rehearsa
     ...{ stack, iam, emulators, ecs, services, lambdas, triggers, mishaps, git, claimedRuns, scratch, signedFetch },
     url: api.origin,
     people,
+    requests,
+    killedRuns,
     client: createClient(signedFetch),
     publish: git.publish,
 
