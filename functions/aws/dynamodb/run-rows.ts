@@ -5,6 +5,7 @@ import { documentClient, rowKeys, TableName, updateExpression } from './table.ts
 
 /** A run's ECS tasks. ECS finds only live tasks by `startedBy`, and allows few reads. */
 export interface RunRow {
+  /** Includes the task that claimed the run, whether or not its launch was recorded. */
   tasks?: Set<string>;
   /** A task that was started ahead of the run, until it is adopted or stops. */
   standby?: string;

@@ -26,25 +26,19 @@ export const ecsLauncher: Launcher = {
   },
 
   async status({ id }) {
-    const [row, listed] = await Promise.all([readWithClaimant(id), listTasks(id)]);
+    const [row, listed] = await Promise.all([readRun(id), listTasks(id)]);
     const known = new Set([...(row.tasks ?? []), ...listed]);
     return statusOf({ ...row, tasks: known }, await describeTasks([...known]));
   },
 
   /** Lists the cluster once, so that 500 runs take ten reads of ECS. */
   async statuses(runs) {
-    const [rows, listed] = await Promise.all([Promise.all(runs.map(({ id }) => readWithClaimant(id))), listTasks()]);
+    const [rows, listed] = await Promise.all([Promise.all(runs.map(({ id }) => readRun(id))), listTasks()]);
     const tasks = await describeTasks([...listed, ...rows.flatMap(({ tasks = [] }) => [...tasks])]);
     const byRun = Map.groupBy(tasks, ({ startedBy }) => startedBy);
     return runs.map(({ id }, index) => statusOf(rows[index] ?? {}, byRun.get(id) ?? []));
   },
 };
-
-/** ListTasks leaves out a task that is being stopped, while its runner may still be saving the builder's files. */
-async function readWithClaimant(runId: string): Promise<RunRow> {
-  const row = await readRun(runId);
-  return row.confirmed ? { ...row, tasks: new Set([...(row.tasks ?? []), row.confirmed]) } : row;
-}
 
 const hasEnded = ({ lastStatus }: Task) => lastStatus === 'STOPPED' || lastStatus === 'DELETED';
 

@@ -12,7 +12,7 @@ export async function stopTasks(tasks: string[], reason: string): Promise<void> 
   await Promise.all(tasks.map((task) => ecs.send(new StopTaskCommand({ cluster: clusterArn(), task, reason }))));
 }
 
-/** The live tasks of one run, or of the whole cluster. */
+/** The tasks of one run, or of the whole cluster, that have neither stopped nor been asked to. */
 export async function listTasks(startedBy?: string): Promise<string[]> {
   const pages = await Array.fromAsync(paginateListTasks({ client: ecs }, { cluster: clusterArn(), startedBy }));
   return pages.flatMap(({ taskArns = [] }) => taskArns);

@@ -8,7 +8,7 @@ import { signedClaimPath } from '../../../shared/schemas/runner/launch.ts';
 import { Claim } from '../../../shared/schemas/runner/run-spec.ts';
 import { readBody } from '../../../shared/server/body.ts';
 import { limitClaimSize } from '../../../shared/server/run-routes.ts';
-import { readRun, updateRunRow } from '../dynamodb/run-rows.ts';
+import { type RunRow, readRun, updateRunRow } from '../dynamodb/run-rows.ts';
 import { describeTasks, taskArnOf } from '../ecs/tasks.ts';
 import { signingTaskId } from './callers.ts';
 import { expectFormerRun, inFormerNames } from './former-runners.ts';
@@ -22,8 +22,12 @@ export function claimRoutes({ runs }: Engine, context: Context) {
       const taskArn = taskArnOf(signingTaskId(c));
       const { runId, ...claim } = await readBody(c, SignedClaim);
       await expectLaunchToken(context, runId, claim.token);
-      await expectTaskOfRun(taskArn, runId);
-      return c.json(await runs.claim(runId, claim));
+      const row = await readRun(runId);
+      await expectTaskOfRun(taskArn, runId, row);
+      const claimedRun = await runs.claim(runId, claim);
+      // ListTasks leaves out a task that is being stopped, so only the row shows that its runner may still be saving.
+      if (!row.tasks?.has(taskArn)) await updateRunRow(runId, { tasks: new Set([taskArn]) });
+      return c.json(claimedRun);
     })
     .post('/runs/:run/claim', limitClaimSize, async (c) => {
       const [runId, claim] = [c.req.param('run'), await readBody(c, Claim)];
@@ -34,8 +38,8 @@ export function claimRoutes({ runs }: Engine, context: Context) {
 }
 
 /** ECS allows few reads, and a standby polls each second. So it is asked once, and only about an unrecorded task. */
-async function expectTaskOfRun(taskArn: string, runId: string): Promise<void> {
-  const { tasks = [], standby, recalled, confirmed } = await readRun(runId);
+async function expectTaskOfRun(taskArn: string, runId: string, row: RunRow): Promise<void> {
+  const { tasks = [], standby, recalled, confirmed } = row;
   if ([...tasks, standby, confirmed].includes(taskArn)) return;
   if (recalled === taskArn) throw new Refusal('conflict', 'Another run needs the capacity of this standby.');
   const [task] = await describeTasks([taskArn]);
