@@ -76,7 +76,7 @@ export function openSharedCache(
       using file = temporaryFile();
       await write(file.path);
       const bytes = ivBytes + statSync(file.path).size + tagBytes;
-      const body = () => Readable.from(encrypt(createReadStream(file.path), derive('key', key)));
+      const body = () => Readable.from(encrypt(file.path, derive('key', key)));
       await api.uploadCacheEntry(nameOf(key), { bytes, sharedWith }, signal, body);
     };
     const logFailure = (error: Error) => {
@@ -105,11 +105,15 @@ export function openSharedCache(
   };
 }
 
-async function* encrypt(plain: AsyncIterable<Uint8Array>, key: Buffer): AsyncGenerator<Buffer> {
+/**
+ * Opens the file only when it is read. A stopped upload removes the file without reading it, and the error of a stream
+ * that has no reader would end the runner before it has saved the builder's files.
+ */
+async function* encrypt(file: string, key: Buffer): AsyncGenerator<Buffer> {
   const iv = randomBytes(ivBytes);
   const cipher = createCipheriv(algorithm, key, iv);
   yield iv;
-  for await (const chunk of plain) yield cipher.update(chunk);
+  for await (const chunk of createReadStream(file)) yield cipher.update(chunk);
   yield Buffer.concat([cipher.final(), cipher.getAuthTag()]);
 }
 
