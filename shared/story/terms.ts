@@ -1,5 +1,6 @@
 import { Refusal } from '../schemas/refusal.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
+import { isAnyDepthGlob } from '../schemas/story/any-depth-glob.ts';
 import { type Check, joinChecks } from '../schemas/story/policy.ts';
 import type { Service } from '../schemas/story/story-file.ts';
 import { withoutAdditions } from './additions.ts';
@@ -69,13 +70,17 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
     services: terms.services,
     checks: checksOf(story, attempt, terms),
     ...(proofs.length > 0 && { proofs }),
-    protect: [...protect, ...terms.protect],
+    protect: [...protect, ...ownProtections(story, terms)],
     repositoryProtect: protect,
     allowSecrets: [...allowSecrets, ...terms.allowSecrets],
     ...(isRoot(attempt) && { skipChecks: terms.skipChecks, ...(configFolder && { configFolder }) }),
     ...(plain && { withoutAdditions: plain }),
   };
 }
+
+/** A story of format 1, which has no allowances, was submitted when every glob counted from the root. Those globs still do. */
+const ownProtections = ({ allowances, file }: Story, { protect }: Terms): string[] =>
+  protect.map((glob) => (!allowances && isAnyDepthGlob(glob) && file.protect?.includes(glob) ? `/${glob}` : glob));
 
 /** An empty list is stored as no list, so that the two compare equal. */
 export const servicesOrNone = (services?: Service[]): Service[] | undefined =>

@@ -1,26 +1,35 @@
 import picomatch from 'picomatch';
+import { isAnyDepthGlob } from '../schemas/story/any-depth-glob.ts';
 
 /**
  * Finds the last of the globs that matches a path, as it was written. Globs count from the repository's root, and one
- * that names a folder covers all in it.
+ * that names a folder covers all in it. `asMeant` holds the pattern to use for each.
  */
-export function lastMatchingGlob(globs: string[]): (path: string) => string | undefined {
-  const rules = globs.map((glob) => {
+export function lastMatchingGlob(globs: string[], asMeant = globs): (path: string) => string | undefined {
+  const rules = asMeant.map((glob, index) => {
     const fromRoot = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '') || '**';
     // In a GitHub workflow's filters, `tests/**.py` covers subfolders too.
     const pattern = fromRoot.replace(/(?<=^|\/)\*\*(?=\.)/g, '**/*');
     // Folders such as `(auth)` and `[...slug]` are common, and as patterns they would not match themselves.
     const literals = [/[()[\]]/g, /[()]/g].map((brackets) => pattern.replace(brackets, '\\$&'));
     const readings = [...new Set([pattern, ...literals])].flatMap((each) => [each, `${each}/**`]);
-    return { glob, matches: picomatch(readings, { dot: true }) };
+    return { glob: globs[index], matches: picomatch(readings, { dot: true }) };
   });
   // A glob's wildcards stop at a line end, which a file name may hold.
   return (path) => rules.findLast(({ matches }) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' ')))?.glob;
 }
 
-/** Whether the globs cover a path. One that starts with "!" takes it out again. */
+/** The same for protections, of which one like `*.lock` applies at any depth. In subfolders, `!*.lock` lifts that glob and no other. */
+export function lastMatchingProtection(globs: string[]): (path: string) => string | undefined {
+  const asMeant = globs.map((glob, index) =>
+    isAnyDepthGlob(glob) && !globs.includes(`!${glob}`, index) ? `**/${glob}` : glob,
+  );
+  return lastMatchingGlob(globs, asMeant);
+}
+
+/** Whether the protections cover a path. One that starts with "!" takes it out again. */
 export function globMatcher(globs: string[]): (path: string) => boolean {
-  const globOf = lastMatchingGlob(globs);
+  const globOf = lastMatchingProtection(globs);
   return (path) => globOf(path)?.startsWith('!') === false;
 }
 

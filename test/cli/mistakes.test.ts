@@ -36,11 +36,14 @@ test('leaving out an evaluator of a config that is not committed yet is a waiver
 });
 
 test('a protection that matches no file gets a warning', async () => {
-  const machine = newMachine({ 'app/yarn.lock': '', 'tribunal.yaml': 'defaults: { protect: [.env, "*.lock"] }' });
+  const machine = newMachine({
+    'app/yarn.lock': '',
+    'tribunal.yaml': 'defaults: { protect: [.env, "*.lock", yarn.lock] }',
+  });
   const { stderr } = await machine.tribunal(['submit', machine.story({}, { protect: ['app', 'ap'] }), ...scripted]);
   expect(stderr.match(/^warning: .*/gm)).toEqual([
     'warning: the protection "ap" matches no file.',
-    expect.stringMatching(/"\*.lock" matches no file.*app\/yarn.lock/),
+    expect.stringMatching(/"yarn.lock" matches no file.*app\/yarn.lock/),
   ]);
 });
 
@@ -54,12 +57,15 @@ test('a protection of the config that is mistyped gets a warning, and the receip
 });
 
 test('edit warns of a protection that matches no file, and the receipt names it', async () => {
-  const machine = newMachine({ 'app/yarn.lock': '', 'tribunal.yaml': 'defaults: { protect: [.env, "*.lock"] }' });
+  const machine = newMachine({
+    'app/yarn.lock': '',
+    'tribunal.yaml': 'defaults: { protect: [.env, "*.lock", yarn.lock] }',
+  });
   const { id } = await machine.json(['submit', machine.story(), ...scripted]);
   const { stderr } = await machine.tribunal(['edit', id, machine.write('../edit.yaml', 'protect: [app, ap]')]);
   expect(stderr.match(/^warning: .*/gm)).toEqual(['warning: the protection "ap" matches no file.']);
   await machine.json(['resume', id]);
-  expect((await machine.tribunal(['receipt', id])).stdout).toContain('match no file:** `ap`, `*.lock`.');
+  expect((await machine.tribunal(['receipt', id])).stdout).toContain('match no file:** `ap`, `yarn.lock`.');
 });
 
 test('a config with a check that the story lacks is refused if it is named, and accept warns of a commit that is not verified', async () => {

@@ -64,6 +64,8 @@ test.each([
   ['moving a protected file away', 'mv spec/a moved', ['spec/**'], ['protected']],
   ['making a protected file executable', 'chmod +x spec/a', ['spec/**'], ['protected']],
   ['editing a workflow whose protection is lifted', 'echo > .github/workflows/ci.yml', ['!.github/workflows/**'], []],
+  ["adding a subfolder's lock file", 'echo > spec/yarn.lock', ['*.lock'], ['protected']],
+  ['editing a workflow after a wider lift', 'echo > .github/workflows/ci.yml', ['*.yml', '!*.yml'], ['protected']],
 ])('%s gives the faults it should', async (_, command, protect, faults) => {
   const story = await stage(`${workflow}; mkdir spec; seq 9 > spec/a`);
   expect((await story.build(command, { protect })).faults).toEqual(faults);
@@ -85,8 +87,25 @@ test.each([
   [['tests/**.py'], 'tests/unit/a.txt', false],
   [['**.snap'], 'a/b/c.snap', true],
   [['app/(auth)/*.[jt]s'], 'app/(auth)/a.ts', true],
+  [['*.lock'], 'web/yarn.lock', true],
+  [['*.egg-info/'], 'src/a.egg-info/PKG-INFO', true],
+  [['/*.lock', './*.lock', 'yarn.lock'], 'web/yarn.lock', false],
+  [['/*.lock'], 'yarn.lock', true],
+  [['*.lock', '!*.lock'], 'web/yarn.lock', false],
+  [['*.lock', '!*.lock', '*.lock'], 'web/yarn.lock', true],
+  [['*.lock', '!/*.lock'], 'web/yarn.lock', true],
+  [['*.lock', '!web'], 'web/yarn.lock', false],
+  [['web', '*.lock', '!*.lock'], 'web/yarn.lock', true],
 ])('the globs %j on %j give %s', (globs, path, matches) => {
   expect(globMatcher(globs)(path)).toBe(matches);
+});
+
+test("lifting the repository's glob is an exemption in a subfolder too, and allowSecrets stays at the root", async () => {
+  const story = await stage('mkdir web; echo one > web/yarn.lock');
+  const terms = { protect: ['*.lock', '!*.lock'], repositoryProtect: ['*.lock'], allowSecrets: ['*.lock'] };
+  const { gate, faults } = await story.build(`echo ${token} > web/yarn.lock`, terms);
+  expect(gate.exemptions).toEqual([{ kind: 'protection', path: 'web/yarn.lock', glob: '!*.lock' }]);
+  expect(faults).toEqual(['secret']);
 });
 
 test('an underlined heading is no conflict marker', async () => {

@@ -115,6 +115,7 @@ export async function stage(script = 'echo one > a.txt', init = 'git init -qb tr
     checks = [],
     proofs,
     protect = [],
+    repositoryProtect = [],
     allowSecrets = [],
     withoutAdditions,
     delivered,
@@ -125,7 +126,7 @@ export async function stage(script = 'echo one > a.txt', init = 'git init -qb tr
     proofs,
     deliveries: delivered && [{ input: delivered.input, base: source.base }],
     protect,
-    repositoryProtect: [],
+    repositoryProtect,
     allowSecrets,
     withoutAdditions,
   });

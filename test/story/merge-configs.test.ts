@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
+import { allowancesOf } from '../../shared/schemas/config/allowances.ts';
 import { Config, configLayerOf, type Defaults } from '../../shared/schemas/config/config.ts';
 import { withDefaults, withRoleInstructions } from '../../shared/story/merge-configs.ts';
 import { globMatcher } from '../../shared/system/globs.ts';
+import { given } from './given.ts';
 
 const layer = (defaults: Defaults, isPreferred = false) => ({ defaults, instructions: {}, isPreferred });
 
@@ -65,4 +67,11 @@ test.for([
     { committed: layer({ protect: committed }), others: [layer({ protect: chosen }, true)] },
   );
   expect(globMatcher([...repositoryTerms.protect, ...(fields.protect ?? [])])('a/x/y')).toBe(true);
+});
+
+test('a story of format 1 keeps its globs at the root, and a newer one does not', () => {
+  const { story, start, attempt } = given({ protect: ['*.lock', 'spec/*'] });
+  expect(start(attempt()).gate.protect).toEqual(['/*.lock', 'spec/*']);
+  story.allowances = allowancesOf(Config.parse({}), true);
+  expect(start(attempt()).gate.protect).toEqual(['*.lock', 'spec/*']);
 });

@@ -3,7 +3,7 @@ import { isConfigFileName } from '../../../shared/schemas/config/file-name.ts';
 import { limits } from '../../../shared/schemas/limits.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
 import { gitFields, type Repository } from '../../../shared/system/git.ts';
-import { globMatcher, lastMatchingGlob, unmatchedGlobs } from '../../../shared/system/globs.ts';
+import { globMatcher, lastMatchingProtection, unmatchedGlobs } from '../../../shared/system/globs.ts';
 import { changesIn, type DiffRange, type FileChange } from '../../git/changes.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
 
@@ -29,6 +29,17 @@ const isCiFile = globMatcher(ciFiles);
 /** A config counts at any depth, since a command that is run in a folder reads the one that is there. */
 const isAlwaysProtected = (path: string) => isCiFile(path) || isConfigFileName(basename(path));
 
+type GlobOf = (path: string) => string | undefined;
+
+function isProtected(globOf: GlobOf, path: string): boolean {
+  const glob = globOf(path);
+  return glob === undefined ? isAlwaysProtected(path) : !glob.startsWith('!');
+}
+
+/** Whether a change to the path needs a waiver. That of a CI file does, even if the repository's config lifts its protection. */
+const needsWaiver = (repositoryGlobOf: GlobOf, path: string) =>
+  isAlwaysProtected(path) || isProtected(repositoryGlobOf, path);
+
 /** Finds changes to protected paths, and those that a "!" glob exempts. `changes` are counted from the base. */
 export async function inspectProtected(
   repository: Repository,
@@ -36,18 +47,15 @@ export async function inspectProtected(
   changes: FileChange[],
   { protect, repositoryProtect }: GateSpec,
 ): Promise<Inspection> {
-  const globOf = lastMatchingGlob(protect);
-  const isProtectedByRepository = globMatcher(repositoryProtect);
+  const [globOf, repositoryGlobOf] = [lastMatchingProtection(protect), lastMatchingProtection(repositoryProtect)];
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
   const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : changesByPath(changes);
   for (const [path, status] of byWork) {
-    const glob = globOf(path);
-    if (glob?.startsWith('!')) {
-      if (isAlwaysProtected(path) || isProtectedByRepository(path)) exemptions.push({ kind: 'protection', path, glob });
-    } else if (glob !== undefined || isAlwaysProtected(path)) {
+    if (isProtected(globOf, path)) {
       const message = `${path} is protected, but was ${status}. Undo that. If the change is needed, a person can lift the protection with "tribunal edit", by adding ${JSON.stringify(`!${path}`)} to the story's protect list.`;
       faults.push({ kind: 'protected', message });
-    }
+    } else if (needsWaiver(repositoryGlobOf, path))
+      exemptions.push({ kind: 'protection', path, glob: globOf(path) ?? `!${repositoryGlobOf(path)}` });
   }
   return { faults, exemptions };
 }
@@ -59,17 +67,13 @@ export async function protectedByPeople(
   { protect }: GateSpec,
 ): Promise<string[]> {
   if (!byPeople) return [];
-  const globOf = lastMatchingGlob(protect);
-  const isProtected = (path: string) => {
-    const glob = globOf(path);
-    return glob === undefined ? isAlwaysProtected(path) : !glob.startsWith('!');
-  };
+  const globOf = lastMatchingProtection(protect);
   const [changed, sinceBase] = await Promise.all([
     changedIn(repository, [base, byPeople.onBase]),
     changedIn(repository, [base, commit]),
   ]);
   return [...changed.keys()]
-    .filter((path) => sinceBase.has(path) && isProtected(path))
+    .filter((path) => sinceBase.has(path) && isProtected(globOf, path))
     .slice(0, limits.exemptionsNamed + 1);
 }
 

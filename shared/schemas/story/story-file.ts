@@ -145,7 +145,7 @@ export const StoryFields = z.strictObject({
   checks: Checks.optional().describe("Each must exit 0. They are added to the repository's."),
   skipChecks: TextList.optional().describe('The commands of checks to leave out. Each is a waiver.'),
   protect: TextList.optional().describe(
-    'Globs that no attempt may change, added to the repository\'s. One that starts with "!" lifts a protection.',
+    'Globs that no attempt may change, added to the repository\'s. One like "*.lock" applies at any depth, and one that starts with "!" lifts a protection.',
   ),
   allowSecrets: TextList.optional().describe('Globs where text that only looks like a secret may be added.'),
   policy: PolicyEntry.optional(),
