@@ -154,10 +154,11 @@ test("when setup fails on a subtask's base, its rewrites are compared with the s
   expect((await story.build('rm broken', options)).faults).toEqual([]);
 });
 
-test('a check or setup of several lines fails at its first failing line, and one line runs as typed', async () => {
+test('a check, or a setup of several lines, fails at its first failing command', async () => {
   const story = await stage();
-  const built = await story.build('echo > b', { checks: ['false\ntrue\n', 'false; true\n'] });
-  expect(outcomesOf(built)).toEqual(['failed', 'passed']);
+  const built = await story.build('echo > b', { checks: ['false\ntrue\n', 'false; true\n', 'false | cat'] });
+  expect(outcomesOf(built)).toEqual(['failed', 'failed', 'failed']);
+  expect((await story.build('echo > b', { setup: 'false; true' })).faults).toEqual([]);
   expect((await story.build('echo > b', { setup: 'test ! -e b\ntrue' })).faults).toEqual(['setup']);
 });
 
