@@ -108,6 +108,33 @@ test("lifting the repository's glob is an exemption in a subfolder too, and allo
   expect(faults).toEqual(['secret']);
 });
 
+test.each([
+  ['echo 2 > qa/a.py', ['tests'], ['protected']],
+  ['echo 2 > qa/new.py', ['tests/*.py'], ['protected']],
+  ['echo 2 > qa/a.py', ['deep/again'], ['protected']],
+  ['echo 2 > data/rules', ['deep'], ['protected']],
+  ['echo 2 > data/rules', ['tests'], ['protected']],
+  ['ln -sfn data tests', ['tests/*.py'], ['protected']],
+  ['ln -sfn data tests', ['deep/again'], ['protected']],
+  ['echo 2 > qa/notes.md', ['tests/*.py'], []],
+  ['echo 2 > data/other', ['tests', 'deep'], []],
+  ['echo 2 > qa/a.py', ['tests', '!qa/a.py'], []],
+  ['echo 2 > data/rules', ['tests', '!tests/rules'], []],
+])('with symbolic links, %j under %j gives the faults %j', async (command, protect, faults) => {
+  const links = ['qa tests', '../data/rules qa/rules', '../tests/a.py deep/again', '../data/rules deep/rules'];
+  const harmless = ['.. deep/root', '/etc deep/outside', 'loop deep/loop'];
+  const story = await stage(
+    `mkdir qa data deep; echo 1 | tee qa/a.py data/rules; ${[...links, ...harmless].map((link) => `ln -s ${link}`).join('; ')}`,
+  );
+  expect((await story.build(command, { protect })).faults).toEqual(faults);
+});
+
+test("lifting the target of the repository's protected link is an exemption", async () => {
+  const story = await stage('mkdir qa; echo 1 > qa/a.py; ln -s qa tests');
+  const { gate } = await story.build('echo 2 > qa/a.py', { protect: ['tests', '!qa'], repositoryProtect: ['tests'] });
+  expect([gate.faults, gate.exemptions]).toEqual([[], [{ kind: 'protection', path: 'qa/a.py', glob: '!qa' }]]);
+});
+
 test('an underlined heading is no conflict marker', async () => {
   const story = await stage();
   expect((await story.build(`printf 'Heading\\n=======\\n>>>>>>> >> quoted\\n' > notes.md`)).faults).toEqual([]);

@@ -6,6 +6,7 @@ import { gitFields, type Repository } from '../../../shared/system/git.ts';
 import { globMatcher, lastMatchingProtection, unmatchedGlobs } from '../../../shared/system/globs.ts';
 import { changesIn, type DiffRange, type FileChange } from '../../git/changes.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
+import { linkedNamesIn } from './linked-names.ts';
 
 /** A CI service runs these with the repository's secrets as soon as the branch is pushed. */
 const ciFiles = [
@@ -36,6 +37,10 @@ function isProtected(globOf: GlobOf, path: string): boolean {
   return glob === undefined ? isAlwaysProtected(path) : !glob.startsWith('!');
 }
 
+/** The first of a file's names that is protected. A lift of its own path, which comes first, holds for all of them. */
+const protectedName = (globOf: GlobOf, names: string[]) =>
+  globOf(names[0] ?? '')?.startsWith('!') ? undefined : names.find((name) => isProtected(globOf, name));
+
 /** Whether a change to the path needs a waiver. That of a CI file does, even if the repository's config lifts its protection. */
 const needsWaiver = (repositoryGlobOf: GlobOf, path: string) =>
   isAlwaysProtected(path) || isProtected(repositoryGlobOf, path);
@@ -43,19 +48,26 @@ const needsWaiver = (repositoryGlobOf: GlobOf, path: string) =>
 /** Finds changes to protected paths, and those that a "!" glob exempts. `changes` are counted from the base. */
 export async function inspectProtected(
   repository: Repository,
-  { commit, byPeople }: Candidate,
+  { base, commit, byPeople }: Candidate,
   changes: FileChange[],
   { protect, repositoryProtect }: GateSpec,
 ): Promise<Inspection> {
   const [globOf, repositoryGlobOf] = [lastMatchingProtection(protect), lastMatchingProtection(repositoryProtect)];
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
   const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : changesByPath(changes);
+  const namesOf = await linkedNamesIn(repository, base);
   for (const [path, status] of byWork) {
-    if (isProtected(globOf, path)) {
-      const message = `${path} is protected, but was ${status}. Undo that. If the change is needed, a person can lift the protection with "tribunal edit", by adding ${JSON.stringify(`!${path}`)} to the story's protect list.`;
+    const names = namesOf(path);
+    const name = protectedName(globOf, names);
+    const lifted = names.find((each) => needsWaiver(repositoryGlobOf, each));
+    if (name) {
+      const through = name === path ? '' : ` (a symbolic link makes it ${name})`;
+      const message = `${path} is protected${through}, but was ${status}. Undo that. If the change is needed, a person can lift the protection with "tribunal edit", by adding ${JSON.stringify(`!${path}`)} to the story's protect list.`;
       faults.push({ kind: 'protected', message });
-    } else if (needsWaiver(repositoryGlobOf, path))
-      exemptions.push({ kind: 'protection', path, glob: globOf(path) ?? `!${repositoryGlobOf(path)}` });
+    } else if (lifted) {
+      const glob = globOf(path) ?? globOf(lifted) ?? `!${repositoryGlobOf(lifted)}`;
+      exemptions.push({ kind: 'protection', path, glob });
+    }
   }
   return { faults, exemptions };
 }
@@ -68,12 +80,13 @@ export async function protectedByPeople(
 ): Promise<string[]> {
   if (!byPeople) return [];
   const globOf = lastMatchingProtection(protect);
-  const [changed, sinceBase] = await Promise.all([
+  const [namesOf, changed, sinceBase] = await Promise.all([
+    linkedNamesIn(repository, base),
     changedIn(repository, [base, byPeople.onBase]),
     changedIn(repository, [base, commit]),
   ]);
   return [...changed.keys()]
-    .filter((path) => sinceBase.has(path) && isProtected(globOf, path))
+    .filter((path) => sinceBase.has(path) && protectedName(globOf, namesOf(path)))
     .slice(0, limits.exemptionsNamed + 1);
 }
 
