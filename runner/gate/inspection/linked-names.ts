@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { git, type Repository } from '../../../shared/system/git.ts';
 import { fileModes, listTree } from '../../git/tree.ts';
+import { isWithin } from '../../sandbox/paths.ts';
 
 /** Links may form a circle, and each round of it gives another name. */
 const maxNames = 1000;
 
-const isWithin = (path: string, folder: string) => path === folder || path.startsWith(`${folder}/`);
+const withFoldersAbove = (path: string) => path.split('/').map((_, last, steps) => steps.slice(0, last + 1).join('/'));
 
 /** Lists the names under which a change to a path shows: its own, and then those that the commit's symbolic links give it. */
 export async function linkedNamesIn(repository: Repository, commit: string): Promise<(path: string) => string[]> {
@@ -14,17 +15,22 @@ export async function linkedNamesIn(repository: Repository, commit: string): Pro
     repository,
     entries.filter(({ mode }) => mode === fileModes.link),
   );
+  const linksTo = Map.groupBy(links, ({ target }) => target);
+  const linksThrough = Map.groupBy(
+    links.flatMap(({ link, target }) => withFoldersAbove(target).map((step) => ({ link, step }))),
+    ({ step }) => step,
+  );
+  const targets = new Map(links.map(({ link, target }) => [link, target]));
   return (path) => {
     const names = new Set([path]);
     for (const name of names) {
       if (names.size > maxNames) break;
-      for (const { link, target } of links) {
-        if (isWithin(name, target)) names.add(link + name.slice(target.length));
-        else if (isWithin(target, name)) names.add(link);
-      }
+      for (const { link, target } of withFoldersAbove(name).flatMap((step) => linksTo.get(step) ?? []))
+        names.add(link + name.slice(target.length));
+      for (const { link } of linksThrough.get(name) ?? []) names.add(link);
     }
     // A change to a link to a folder changes all that was found through it.
-    const target = links.find(({ link }) => link === path)?.target;
+    const target = targets.get(path);
     const inside = target ? entries.filter((entry) => isWithin(entry.path, target)) : [];
     return [...names, ...inside.map((entry) => path + entry.path.slice(target?.length))];
   };
