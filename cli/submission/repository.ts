@@ -3,7 +3,7 @@ import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { isConfigFileName } from '../../shared/schemas/config/file-name.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import { isRepositoryUrl } from '../../shared/schemas/story/repository-url.ts';
-import { shortCommit } from '../../shared/text/format.ts';
+import { count, shortCommit } from '../../shared/text/format.ts';
 import type { Flags } from '../flags.ts';
 import { repositoryRoot, tryGit } from '../machine/git.ts';
 import { printStderr } from '../terminal/output.ts';
@@ -34,7 +34,7 @@ function toHttpsUrl(origin: string): string {
     .replace(/^(https?:\/\/)[^/]*@/, '$1');
 }
 
-/** Warns of uncommitted or unpushed work, which the user may expect to be in the story's base. */
+/** Warns of uncommitted, unpushed or unmerged work, which the user may expect to be in the story's base. */
 export async function warnOfExcludedWork(
   named: string | undefined,
   story: StoryView,
@@ -45,15 +45,22 @@ export async function warnOfExcludedWork(
   if (!folder || isRepositoryUrl(folder)) return;
   const paths = await pathspecWithout(folder, storyFiles);
   // Without optional locks, git does not even refresh the user's index.
-  const [changes, head] = await Promise.all([
+  const [changes, head, unmerged] = await Promise.all([
     tryGit(folder, ['--no-optional-locks', 'status', '--porcelain', '--ignore-submodules=dirty', '--', ...paths]),
     flags.url && tryGit(folder, ['rev-parse', 'HEAD']),
+    !flags.url &&
+      story.baseBranch &&
+      tryGit(folder, ['rev-list', '--count', `${story.base}..${story.baseBranch}@{upstream}`, '--']),
   ]);
   const start = `${story.baseBranch ?? 'the commit'} at ${shortCommit(story.base)}`;
   // A config counts even before it is committed.
   const isLeftOut = changes?.split('\n').some((line) => line && !isConfigFileName(line.slice(3)));
   if (isLeftOut) printStderr(`Note: uncommitted work in ${folder} is not included. The story's base is ${start}.`);
   else if (head && head !== story.base) printStderr(`Note: the story's base is the remote's ${start}, not your HEAD.`);
+  if (Number(unmerged) > 0)
+    printStderr(
+      `Note: ${story.baseBranch} lacks ${count(Number(unmerged), 'commit')} of its upstream branch. The story is built and checked without them, and without their changes to the config.`,
+    );
 }
 
 /** The whole repository but for the story files, which are read as they are on disk. Git refuses a path outside it. */
