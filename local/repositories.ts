@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
@@ -14,7 +14,7 @@ import {
 } from '../shared/engine/remote-refs.ts';
 import type { Github } from '../shared/github/github.ts';
 import { ConfigFields, type ConfigSchema } from '../shared/schemas/config/config.ts';
-import { configNameAmong } from '../shared/schemas/config/file-name.ts';
+import { configNameAmong, configPlaces } from '../shared/schemas/config/file-name.ts';
 import { Refusal } from '../shared/schemas/refusal.ts';
 import { gitCredentialSettings } from '../shared/schemas/runner/git-token.ts';
 import { isRepositoryUrl } from '../shared/schemas/story/repository-url.ts';
@@ -98,8 +98,12 @@ async function untrackedConfigOfMainWorktree(folder: string): Promise<string | u
 
 /** The path of a folder's config, under any of its names. */
 export function configFileIn(folder: string): string | undefined {
-  const name = configNameAmong(readdirSync(folder), resolve(folder));
-  return name && join(folder, name);
+  for (const place of configPlaces.map((each) => join(folder, each))) {
+    if (!statSync(resolve(place), { throwIfNoEntry: false })?.isDirectory()) continue;
+    const name = configNameAmong(readdirSync(place), resolve(place));
+    if (name) return join(place, name);
+  }
+  return undefined;
 }
 
 /** Reads the config from a folder of a commit in a local repository. */

@@ -77,7 +77,7 @@ async function readInFolder(schema: ConfigSchema, folder: string): Promise<Found
   if (here) return readFile(schema, here);
   for (const { root, prefix } of await foldersUpToRoot(folder)) {
     const path = configFileIn(join(root, prefix));
-    if (path) return { ...(await readFile(schema, path)), ...(prefix && { folder: dirname(path) }) };
+    if (path) return { ...(await readFile(schema, path)), ...(prefix && { folder: join(root, prefix) }) };
   }
   return undefined;
 }
@@ -87,7 +87,7 @@ async function readInCommit(schema: ConfigSchema, folder: string, commit: string
   for (const { root, prefix } of await foldersUpToRoot(folder)) {
     const [found, place] = [await configInClone(root, commit, prefix, schema), join(root, prefix)];
     if (!found) continue;
-    const config = rejectAgentsInside(root, resolveConfigPaths(place, found.config));
+    const config = rejectAgentsInside(root, resolveConfigPaths(dirname(join(root, found.path)), found.config));
     return { config, file: `the config of ${place} at ${shortCommit(commit)}`, ...(prefix && { folder: place }) };
   }
   return undefined;

@@ -1,5 +1,5 @@
 import { ConfigFields, type ConfigSchema } from '../schemas/config/config.ts';
-import { configNameAmong } from '../schemas/config/file-name.ts';
+import { configNameAmong, configPlaces } from '../schemas/config/file-name.ts';
 import { Refusal } from '../schemas/refusal.ts';
 import { shortCommit } from '../text/format.ts';
 import type { CommittedConfig } from './ports.ts';
@@ -12,6 +12,7 @@ interface GitTreeEntry {
   id: string;
 }
 type GitTree = Map<string, GitTreeEntry>;
+type ReadTree = (id: string) => Promise<GitTree>;
 
 const kindsByMode: Record<string, GitTreeEntry['kind']> = { 40000: 'folder', 120000: 'link', 160000: 'submodule' };
 const maxSymbolicLinks = 8;
@@ -29,16 +30,9 @@ export async function readCommittedConfig(
   const commitText = (await read('commit', commit)).toString('latin1');
   const root = await treeOf(commitText.slice('tree '.length, 'tree '.length + commit.length));
 
-  let tree: GitTree | undefined = root;
-  for (const step of folder.split('/').filter(Boolean)) {
-    const entry: GitTreeEntry | undefined = tree?.get(step);
-    tree = entry?.kind === 'folder' ? await treeOf(entry.id) : undefined;
-  }
-  const fileNames = [...(tree ?? [])].flatMap(([name, { kind }]) => (kind === 'file' || kind === 'link' ? name : []));
-  const name = configNameAmong(fileNames, place);
-  if (!name) return undefined;
+  const path = await findConfig(folder, root, treeOf, place);
+  if (!path) return undefined;
 
-  const path = folder + name;
   const file = await followSymbolicLinks(path, root, treeOf, read);
   if (!file) {
     const reason = `${path} in ${place} is a symbolic link that leads to no file of that commit.`;
@@ -46,20 +40,29 @@ export async function readCommittedConfig(
   }
   const [bytes, { parseFile }] = await Promise.all([read('blob', file.id), import('../yaml/parse-file.ts')]);
   try {
-    return { config: parseFile(schema, bytes, path), linkedPaths: file.paths.filter((each) => each !== path) };
+    return { config: parseFile(schema, bytes, path), path, linkedPaths: file.paths.filter((each) => each !== path) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     throw new Refusal(error.code, `${error.message}\nThis is the config that is committed in ${place}. Commit a fix.`);
   }
 }
 
+async function findConfig(folder: string, root: GitTree, treeOf: ReadTree, place: string) {
+  for (const prefix of configPlaces.map((each) => folder + each)) {
+    let tree: GitTree | undefined = root;
+    for (const step of prefix.split('/').filter(Boolean)) {
+      const entry: GitTreeEntry | undefined = tree?.get(step);
+      tree = entry?.kind === 'folder' ? await treeOf(entry.id) : undefined;
+    }
+    const fileNames = [...(tree ?? [])].flatMap(([name, { kind }]) => (kind === 'file' || kind === 'link' ? name : []));
+    const name = configNameAmong(fileNames, place);
+    if (name) return prefix + name;
+  }
+  return undefined;
+}
+
 /** Returns the file that a path leads to, with its own path and that of each link on the way. */
-async function followSymbolicLinks(
-  path: string,
-  root: GitTree,
-  treeOf: (id: string) => Promise<GitTree>,
-  read: ReadGitObject,
-) {
+async function followSymbolicLinks(path: string, root: GitTree, treeOf: ReadTree, read: ReadGitObject) {
   const steps = path.split('/');
   const folders: { name: string; tree: GitTree }[] = [];
   const paths: string[] = [];

@@ -151,6 +151,8 @@ export interface PinnedRevisions {
 
 export interface CommittedConfig {
   config: Config;
+  /** From the repository's root. */
+  path: string;
   /** The paths that the config is read through, if it is a symbolic link. */
   linkedPaths: string[];
 }

@@ -189,13 +189,27 @@ test("a story from a linked worktree gets the terms of the main one's uncommitte
   expect(JSON.stringify(await submit())).not.toContain('make lint');
 });
 
-test.each(['tribunal.config.yaml', '.tribunalrc.yml', 'tribunal.yaml.txt'])(
-  '%s is the config, unless one has the usual name',
-  async (name) => {
-    const machine = newMachine({ [name]: 'defaults: { checks: [other] }' });
-    const submit = () => machine.json(['submit', machine.story(), ...scripted]);
-    expect((await submit()).repositoryChecks).toEqual(['other']);
-    machine.commit({ 'tribunal.yaml': 'defaults: { checks: [usual] }' });
-    expect((await submit()).repositoryChecks).toEqual(['usual']);
-  },
-);
+test.each([
+  'tribunal.config.yaml',
+  '.tribunalrc.yml',
+  'tribunal.yaml.txt',
+  '.github/tribunal.yaml',
+  '.config/tribunal.yml',
+])('%s is the config, unless one has the usual name', async (name) => {
+  const machine = newMachine({ [name]: 'defaults: { checks: [other] }' });
+  const submit = () => machine.json(['submit', machine.story(), ...scripted]);
+  expect((await submit()).repositoryChecks).toEqual(['other']);
+  machine.commit({ 'tribunal.yaml': 'defaults: { checks: [usual] }' });
+  expect((await submit()).repositoryChecks).toEqual(['usual']);
+});
+
+test('a base that lacks commits of its upstream branch is named', async () => {
+  const machine = newMachine();
+  const submit = async () => (await machine.tribunal(['submit', '--spec', 'a', ...scripted])).stderr;
+  machine.commit({ 'tribunal.yaml': 'defaults: { checks: [lint] }' });
+  machine.git('branch', 'shared');
+  machine.git('branch', '--set-upstream-to=shared');
+  expect(await submit()).not.toContain('upstream');
+  machine.git('reset', '--hard', 'HEAD~');
+  expect(await submit()).toContain('lacks 1 commit of its upstream branch');
+});

@@ -2,6 +2,9 @@ import { Refusal } from '../refusal.ts';
 
 export const configFileName = 'tribunal.yaml';
 
+/** Where a folder's config may be, in order: beside its other files, or where people keep other tools' configs. */
+export const configPlaces = ['', '.github/', '.config/'];
+
 const usualName = /^\.?tribunal\.ya?ml$/i;
 /** Other tools' configs end in "rc" or ".config", and Notepad adds ".txt". */
 const anyName = /^\.?tribunal(rc|[.-]config)?\.ya?ml(\.txt)?$/i;
