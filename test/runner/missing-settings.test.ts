@@ -74,7 +74,11 @@ test('a refused host, port or file holds the story only if it is why the command
   const connects = `node -e 'net.connect(${new URL(story.api.url).port}, "127.0.0.1")'`;
   expect(await failureOf({ checks: [connects] })).toEqual(holdNaming('sandbox.ports'));
   const ordinary = await story.build('echo > b', {
-    checks: [`${fetches} 2> /dev/null; false`, `${fetches}; node -e 'assert.equal(1, 2)'`, `${fetches}; test ! -e b`],
+    checks: [
+      `${fetches} 2> /dev/null; false`,
+      `${fetches} || true; node -e 'assert.equal(1, 2)'`,
+      `${fetches} || true; test ! -e b`,
+    ],
   });
   expect([ordinary.failure, ordinary.faults]).toEqual([undefined, ['check', 'check', 'check']]);
 });

@@ -15,16 +15,17 @@ const housekeeping = new Set(['rm', 'rmdir', 'mkdir', 'kill', 'pkill']);
 
 /**
  * On one line, people write `;` on purpose after a command that may fail: housekeeping, or one whose output they then
- * test, as in `app --wrong 2> log; grep usage log`. This lets the line go on after those.
+ * test, as in `app --wrong 2> log; grep usage log`. This lets the line go on after those, unless it has its own `set -e`.
  */
 export function allowExpectedFailures(line: string): string {
+  if (/\bset(\s+[-+\w]+)*\s+(-[a-zA-Z]*e|errexit)/.test(line)) return line;
   const { commands } = parse(line);
   const tests = statementsIn(commands)
     .map(({ command }) => command)
     .filter((command) => testsText(command) && !isNegated(command));
   const isTestedLater = (command: Command) =>
     outputsOf(command).some((name) =>
-      tests.some(({ pos, end }) => pos > command.end && line.slice(pos, end).includes(name)),
+      tests.some(({ pos, end }) => pos > command.end && wholeName(name).test(line.slice(pos, end))),
     );
   const insertions = commands.slice(0, -1).flatMap(({ command, background }): Insertion[] => {
     const mayFail = housekeeping.has(programOf(command) ?? '') || isTestedLater(command);
@@ -32,6 +33,9 @@ export function allowExpectedFailures(line: string): string {
   });
   return withInsertions(line, insertions);
 }
+
+const wholeName = (name: string) =>
+  new RegExp(`${name.startsWith('$') ? '' : '(?<![\\w.-])'}${RegExp.escape(name)}(?!\\w)`);
 
 /** The files or variables that take a command's output, as a later command would name them. */
 function outputsOf(command: Command): string[] {

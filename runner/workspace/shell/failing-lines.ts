@@ -10,20 +10,25 @@ const jumps = new Set(['exit', 'return', 'break', 'continue', 'false']);
 const exitOnFailure = '; _line_status=$?; [ $_line_status = 0 ] || exit $_line_status';
 
 /** `sh -e` goes on after `a && b` whose `a` failed, and after a failed `! a`. This makes such a line end the script. */
-export function exitOnFailingLines(script: string): string {
-  const insertions = ignoredFailuresIn(parse(script)).map((end): Insertion => [end, exitOnFailure]);
-  return withInsertions(script, insertions);
-}
+export const exitOnFailingLines = (script: string): string => withInsertions(script, exitsIn(parse(script)));
 
-/** Where each such line ends. */
-function ignoredFailuresIn({ commands }: Pick<CompoundList, 'commands'>): number[] {
-  return commands.flatMap(({ command, background }) => {
+function exitsIn({ commands }: Pick<CompoundList, 'commands'>): Insertion[] {
+  return commands.flatMap(({ command, background }): Insertion[] => {
     if (background) return [];
-    const isChain = command.type === 'AndOr' && !command.operators.includes('||');
-    const last = isChain ? (command.commands.at(-1) ?? command) : command;
-    return [...bodiesOf(last).flatMap(ignoredFailuresIn), ...(isIgnoredFailure(command) ? [command.end] : [])];
+    const parts = command.type === 'AndOr' && !command.operators.includes('||') ? command.commands : [command];
+    const [first = command, last = command] = [parts[0], parts.at(-1)];
+    const mustSucceed = isIgnoredFailure(command);
+    // `-e` is off in a loop or a group before `&&`, so the chain is split after it.
+    const groups = mustSucceed && !isCondition(first) ? parts.slice(0, -1).filter(hasBody) : [];
+    return [
+      ...[...groups, last].flatMap(bodiesOf).flatMap(exitsIn),
+      ...groups.map(({ end }): Insertion => [end, `${exitOnFailure}; :`]),
+      ...(mustSucceed ? [[command.end, exitOnFailure] satisfies Insertion] : []),
+    ];
   });
 }
+
+const hasBody = (command: Command) => bodiesOf(command).length > 0;
 
 function isIgnoredFailure(command: Command): boolean {
   if (command.type !== 'AndOr') return isNegated(command);
@@ -51,4 +56,5 @@ function lastInGroup(command: Command | undefined): Command | undefined {
   }
 }
 
-const isCondition = (command: Command) => isNegated(command) || conditions.has(programOf(command) ?? '');
+const isCondition = (command: Command) =>
+  isNegated(command) || command.type === 'TestCommand' || conditions.has(programOf(command) ?? '');

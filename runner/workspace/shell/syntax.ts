@@ -53,6 +53,8 @@ export function bodiesOf(command: Command): CompoundList[] {
       return command.items.map(({ body }) => body);
     case 'Redirected':
       return bodiesOf(command.command);
+    case 'Pipeline':
+      return isNegated(command) || testsText(command) ? [] : command.commands.flatMap(bodiesOf);
     default:
       return [];
   }
