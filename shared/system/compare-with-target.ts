@@ -1,4 +1,5 @@
 import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
+import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { changedPaths, commitsTouching, containsCommit, revList } from './git-history.ts';
 import { type MergedTree, mergeTrees, mergeWithTarget } from './merge-with-target.ts';
@@ -20,7 +21,7 @@ export async function compareWithTarget(
   if (tip === base) return upToDate;
   const common = await unlessGitFails(git(repository, ['merge-base', tip, commit]));
   if (common === commit) {
-    const first = await firstDescendant(repository, commit, tip);
+    const first = await arrivalOf(repository, commit, tip, work.target);
     const merged = await mergedAt(repository, work, first, tip);
     // A later story that went on without this one brings its commit into the history, and none of its changes.
     if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, first))) return { ...upToDate, merged };
@@ -72,7 +73,9 @@ async function lastAddedCommit(repository: Repository, work: WorkOnTarget, first
   const isMergeCommit = first !== commit && (await containsCommit(repository, first, commit));
   for (const added of isMergeCommit ? [] : addedCommits) {
     if (await containsCommit(repository, tip, added))
-      return (await containsCommit(repository, added, first)) ? firstDescendant(repository, added, tip) : undefined;
+      return (await containsCommit(repository, added, first))
+        ? arrivalOf(repository, added, tip, work.target)
+        : undefined;
     // Git may have removed the commits of a deleted branch.
     if (!(await containsCommit(repository, added, work.base))) continue;
     const holdsAdded = async (other: string) =>
@@ -82,15 +85,6 @@ async function lastAddedCommit(repository: Repository, work: WorkOnTarget, first
       if (await holdsAdded(other)) return other;
   }
   return undefined;
-}
-
-/** The commit itself after a fast-forward, or else the merge that brought it into the target. */
-async function firstDescendant(repository: Repository, commit: string, tip: string): Promise<string> {
-  const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
-  const first = (await revList(repository, '--first-parent', `${commit}..${tip}`)).findLast((each) =>
-    descendants.has(each),
-  );
-  return first && (await git(repository, ['rev-parse', `${first}^`])) !== commit ? first : commit;
 }
 
 /** The squash, or the last commit of the rebase, that brought the work into the target. */

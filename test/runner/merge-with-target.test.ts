@@ -163,3 +163,31 @@ test('stories that are compared at once each get the answer for their own base a
   const seen = await Promise.all(cases.map(([work, tip]) => compareInClone(repo.cwd, work, tip)));
   expect(seen.map(({ conflicts }) => conflicts)).toEqual([[], [], ['b.txt'], ['a.txt']]);
 });
+
+test.each([
+  ["in the target's reflog", 'Sync', true],
+  ['by its subject', "Merge remote-tracking branch 'origin/trunk' into try", false],
+])('a merge of the target into the work, then a fast-forward, is known %s', async (_, subject, hasReflog) => {
+  const { repo, base, commitOn, run } = newRepository();
+  const moved = commitOn(base, { 'b.txt': lines({ 0: 'main' }) });
+  if (hasReflog) run('branch', 'trunk', moved);
+  const work = { base, commit: commitOn(base, { 'a.txt': lines({ 0: 'story' }) }), target: 'trunk', deliveries: [] };
+  commitOn(work.commit, { 'mine.txt': 'Mine.\n' });
+  run('merge', '--message', subject, moved);
+  const merge = run('rev-parse', 'HEAD');
+  const tip = commitOn(merge, { 'later.txt': 'Later.\n' });
+  run('branch', '--force', 'trunk', tip);
+  expect((await compareWithTarget(repo, work, tip)).merged).toEqual({ commit: merge, isVerifiedTree: false });
+});
+
+test('a fast-forward to the work stays one when the target then merges an older branch', async () => {
+  const { repo, base, commitOn, run } = newRepository();
+  const other = commitOn(base, { 'b.txt': lines({ 0: 'other' }) });
+  run('branch', 'trunk', other);
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+  run('switch', '--force-create', 'trunk');
+  run('merge', '--message', "Merge branch 'other' into trunk", other);
+  const work = { base, commit, target: 'trunk', deliveries: [] };
+  const seen = await compareWithTarget(repo, work, run('rev-parse', 'HEAD'));
+  expect(seen.merged).toEqual({ commit, isVerifiedTree: true });
+});

@@ -37,6 +37,8 @@ export interface Change {
 
 /** A story's work, as it is compared with its target. */
 export interface WorkOnTarget extends Change {
+  /** The target's branch. */
+  target?: string;
   /** The story's deliveries, oldest first. The target may hold some of their work. */
   deliveries: Change[];
   /** What people were last seen to have added to the delivered branch, newest first. */

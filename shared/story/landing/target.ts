@@ -19,10 +19,17 @@ export const deliveriesOf = (attempt: Attempt): Change[] =>
     wasDelivered && work ? { commit: work.commit, base: work.base } : [],
   );
 
-export function workOnTarget({ targetSeen }: Story, attempt: Attempt): WorkOnTarget {
+export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
+  const { targetSeen } = story;
   const { commit, base } = workOf(attempt);
   const addedCommits = targetSeen?.commit === commit ? targetSeen.branchChanges?.addedCommits : undefined;
-  return { commit, base, deliveries: deliveriesOf(attempt), ...(addedCommits && { addedCommits }) };
+  return {
+    commit,
+    base,
+    target: targetOf(story),
+    deliveries: deliveriesOf(attempt),
+    ...(addedCommits && { addedCommits }),
+  };
 }
 
 /** The delivered attempt, unless it was sent back, a later one was approved, or a note or an edit asks for more. Merging it finishes the story. */
