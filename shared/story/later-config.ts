@@ -23,14 +23,20 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
     [...(now.protect ?? []), ...after.linkedPaths, ...without(exceptionsIn(before), exceptionsIn(after))],
     [...(old.protect ?? []), ...repositoryProtect],
   );
-  const keptServices = without(services, without(old.services, now.services));
+  // The story's part may not be `old`: its config may have been uncommitted, or in a commit that was amended since.
+  const replaced = gate.ofRepository ?? old;
+  const isNewSetup = !before || old.setup !== now.setup;
+  const isNewServices = !before || !isSameData(old.services, now.services);
+  const removedServices = isNewServices ? [...(old.services ?? []), ...(replaced.services ?? [])] : [];
+  const keptServices = without(services, without(removedServices, now.services));
   const own = {
-    setup: laterSetup(gate.setup, old.setup, now.setup),
+    setup: isNewSetup ? laterSetup(gate.setup, replaced.setup, now.setup) : gate.setup,
     services: servicesOrNone([...keptServices, ...without(now.services, [...(old.services ?? []), ...services])]),
   };
   return {
     ...gate,
     ...own,
+    ofRepository: { setup: (isNewSetup ? now : replaced).setup, services: (isNewServices ? now : replaced).services },
     withoutAdditions: withoutAdditions(own, { ...now, checks: requiredChecks(now, []) }),
     checks: isSameData(old.checks, now.checks)
       ? gate.checks
@@ -70,7 +76,7 @@ const without = <Item>(items: Item[] = [], others: Item[] = []) =>
 
 /** Keeps the commands that the story added. A story that replaced the committed setup has a waiver for that. */
 function laterSetup(own?: string, old?: string, now?: string): string | undefined {
-  if (own === old) return now;
+  if (own === old || (own && runsSetup(now, own))) return now;
   if (!own || !now || runsSetup(own, now)) return own;
   return old ? own.replace(old, () => now) : `${now}\n${own}`;
 }

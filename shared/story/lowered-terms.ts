@@ -96,10 +96,12 @@ export function loweredTerms(
   const { services: committed } = story.repositoryTerms;
   const addedServices: ListInTerms = ({ services = [] }) =>
     services.map(({ run }) => run).filter((run) => committed?.every((service) => service.run !== run));
-  const additions: ListInTerms = (each) => [
-    ...(each.setup && each.setup !== setup ? [each.setup] : []),
-    ...(leftByServices ? [] : addedServices(each)),
-  ];
+  const additions: ListInTerms = (each) => {
+    const added = [...(each.setup && each.setup !== setup ? [each.setup] : []), ...addedServices(each)];
+    // The gate compares with a later config, under which what the story began with may be the addition.
+    const all = [each.setup ?? [], (each.services ?? []).map(({ run }) => run)].flat();
+    return added.length > 0 ? added.filter((run) => !leftByServices || run === each.setup) : all;
+  };
   // Tests often skip themselves when their service is missing, and `ready` may migrate or seed it.
   const droppedServices: ListInTerms = ({ services = [] }) =>
     (committed ?? [])

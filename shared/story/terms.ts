@@ -61,7 +61,7 @@ export function retriesIn(checks: Check[], command: string): number | undefined 
 }
 
 export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, attempt)): GateSpec {
-  const { protect, allowSecrets, configFolder, services } = story.repositoryTerms;
+  const { protect, allowSecrets, configFolder, setup, services } = story.repositoryTerms;
   // The repository's terms have `services` only if its config has checks.
   const plain = isRoot(attempt) && services && withoutAdditions(terms, story.repositoryTerms);
   const proofs = proofsOf(story, attempt, terms);
@@ -74,6 +74,7 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
     repositoryProtect: protect,
     allowSecrets: [...allowSecrets, ...terms.allowSecrets],
     ...(isRoot(attempt) && { skipChecks: terms.skipChecks, ...(configFolder && { configFolder }) }),
+    ...(isRoot(attempt) && (setup || services?.length) && { ofRepository: { setup, services } }),
     ...(plain && { withoutAdditions: plain }),
   };
 }

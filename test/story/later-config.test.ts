@@ -77,3 +77,15 @@ test("a run's deadline leaves time for each pass of the checks that the run befo
   it.start(it.attempt());
   expect(it.attempt().runs[1].deadline - it.now).toBeGreaterThan(4 * 600 * 60_000);
 });
+
+test.each([
+  ['was uncommitted', undefined, 'install'],
+  ['was uncommitted', undefined, 'install && build && generate'],
+  ['was in a commit that was amended', { config: { defaults: { setup: 'older' } }, linkedPaths: [] }, 'make'],
+])('a later config replaces the setup and services of one that %s', (_, before, setup) => {
+  const ofRepository = { setup: 'install && build', services: [{ run: 'db', ready: 'ping' }] };
+  const gate = { ...ofRepository, ofRepository, checks: [], protect: [], repositoryProtect: [], allowSecrets: [] };
+  const services = [{ run: 'cache', ready: 'ping' }];
+  const after = { config: { defaults: { setup, services } }, linkedPaths: [] };
+  expect(withLaterConfig(gate, before, after)).toMatchObject({ setup, services });
+});
