@@ -24,7 +24,9 @@ export function lastMatchingProtection(globs: string[]): (path: string) => strin
   const asMeant = globs.map((glob, index) =>
     isAnyDepthGlob(glob) && !globs.includes(`!${glob}`, index) ? `**/${glob}` : glob,
   );
-  return lastMatchingGlob(globs, asMeant);
+  const globOf = lastMatchingGlob(globs, asMeant);
+  // A submodule is one path, so a protection of files inside it holds for the whole of it.
+  return (path) => globOf(path) ?? globs.findLast((glob) => glob.replace(/^\.?\//, '').startsWith(`${path}/`));
 }
 
 /** Whether the protections cover a path. One that starts with "!" takes it out again. */

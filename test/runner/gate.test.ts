@@ -91,6 +91,8 @@ test.each([
   [['*.egg-info/'], 'src/a.egg-info/PKG-INFO', true],
   [['/*.lock', './*.lock', 'yarn.lock'], 'web/yarn.lock', false],
   [['/*.lock'], 'yarn.lock', true],
+  [['submodule/tests/**'], 'submodule', true],
+  [['submodule/tests/**', '!submodule'], 'submodule', false],
   [['*.lock', '!*.lock'], 'web/yarn.lock', false],
   [['*.lock', '!*.lock', '*.lock'], 'web/yarn.lock', true],
   [['*.lock', '!/*.lock'], 'web/yarn.lock', true],
