@@ -31,7 +31,7 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
   const later = atRoot ? undefined : await configAfterBase(repositories, pinned, base);
   // The work under review may have written that config, and a setup that it chose must get no secret.
   const ofLater = later ? untrustedDefaultsOf(later, !pinned.from || config.setupEnv.length === 0) : {};
-  const edits = atRoot && (await uncommittedEdits(repositories, pinned.source.repository, atRoot.config));
+  const edits = atRoot && (await uncommittedEdits(repositories, pinned, atRoot.config));
   const added = edits ? untrustedDefaultsOf({ defaults: edits }, false) : ofLater;
   const additions = { ...added, protect: [...(added.protect ?? []), ...(atBase?.linkedPaths ?? [])] };
 

@@ -1,25 +1,28 @@
 import type { Config, Defaults } from '../schemas/config/config.ts';
 import { resolveCheck } from '../schemas/story/policy.ts';
-import type { Repositories } from './ports.ts';
+import type { PinnedRevisions, Repositories } from './ports.ts';
 
 /**
  * The checks, protections, criteria and evaluators that a person has added to a committed config, and not committed yet.
- * They count wherever the story is submitted from. An edit that cannot be read adds nothing.
+ * They count wherever the story is submitted from. An edit that cannot be read is refused, since it may add some. Existing
+ * work is not held up by one.
  */
 export async function uncommittedEdits(
   repositories: Repositories,
-  repository: string,
+  { source: { repository }, from }: PinnedRevisions,
   atBase: Config,
 ): Promise<Defaults | undefined> {
-  const edited = await repositories.uncommittedConfig?.(repository).catch(() => undefined);
-  const sinceBase = edited && additions(edited.defaults, atBase.defaults);
-  if (!sinceBase) return undefined;
   // The working tree may be on another branch than the base, and what that branch has committed is no edit.
-  const atHead = await repositories
-    .pin({ repository })
-    .then(({ source }) => repositories.configAt?.(repository, source.base))
-    .catch(() => undefined);
-  return additions(sinceBase, atHead?.config.defaults ?? {});
+  const atHead = () =>
+    repositories
+      .pin({ repository })
+      .then(({ source }) => repositories.configAt?.(repository, source.base))
+      .catch(() => undefined);
+  const edited = await repositories.uncommittedConfig?.(repository).catch(async (error) => {
+    if (!from && (await atHead())) throw error;
+  });
+  const sinceBase = edited ? additions(edited.defaults, atBase.defaults) : undefined;
+  return sinceBase && additions(sinceBase, (await atHead())?.config.defaults ?? {});
 }
 
 /** Undefined if `now` requires nothing that `before` lacks. */

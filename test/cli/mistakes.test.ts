@@ -213,3 +213,11 @@ test('a base that lacks commits of its upstream branch is named', async () => {
   machine.git('reset', '--hard', 'HEAD~');
   expect(await submit()).toContain('lacks 1 commit of its upstream branch');
 });
+
+test('an uncommitted edit of the config that cannot be read is refused, also from another folder', async () => {
+  const machine = newMachine({ 'tribunal.yaml': 'defaults: { checks: [test] }' });
+  machine.write('tribunal.yaml', 'defaults: { checks: [test, lint], protects: [a] }');
+  const story = machine.story({}, { repository: machine.project });
+  const { exitCode, stderr } = await machine.tribunal(['submit', story, ...scripted], { cwd: machine.root });
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('protects')]);
+});
