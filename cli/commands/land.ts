@@ -1,14 +1,12 @@
 import type { Landing } from '../../shared/schemas/api/requests.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
-import { isRepositoryUrl } from '../../shared/schemas/story/repository-url.ts';
-import { shortCommit } from '../../shared/text/format.ts';
 import { type Connection, connect, type LocalHostSetup } from '../connection.ts';
 import { exitCodes } from '../exit-codes.ts';
 import type { Flags } from '../flags.ts';
 import { reportOutcome, runAllUntilIdle, runUntilIdle } from '../follow/run-until-idle.ts';
-import { tryGit } from '../machine/git.ts';
 import { assertSandboxInstalled } from '../machine/sandbox.ts';
+import { refusalIfUndone } from '../machine/undone-landing.ts';
 import { hostSetupFor } from '../submission/story-config.ts';
 import { checkConfigApplies } from '../submission/unapplied-config.ts';
 import { formatStatus } from '../terminal/format.ts';
@@ -37,6 +35,9 @@ export async function land(names: string[], { commit, ...flags }: Flags & Landin
     if (stories.some(isLanding)) break;
   }
   stories.push(...requested.filter(({ id }) => !stories.some((story) => story.id === id)));
+  const undone = flags.url ? [] : (await Promise.all(stories.map(refusalIfUndone))).flatMap((each) => each ?? []);
+  if (names.length === 1 && undone[0]) throw undone[0];
+  refusals.push(...undone);
 
   const render = (views: StoryView[]) => `\n${paragraphs(...views.map((view) => renderLanding(view, flags)))}`;
   const [first] = stories;
@@ -61,7 +62,6 @@ async function requestLandings(names: string[], request: Landing, flags: Flags) 
     try {
       await using connection = await connectToRun(name, flags);
       const story = await connection.client.land(name, request);
-      if (!flags.url) await assertStillLanded(story);
       await connection.reconfigure(story.id);
       requested.set(story.id, story);
     } catch (error) {
@@ -70,15 +70,6 @@ async function requestLandings(names: string[], request: Landing, flags: Flags) 
     }
   }
   return { requested: [...requested.values()], refusals };
-}
-
-/** A story lands only once, so `land` must not report success if the target has since been reset. */
-async function assertStillLanded({ id, landed, repository, target, delivery }: StoryView): Promise<void> {
-  if (!landed || !target || delivery?.pullRequest || isRepositoryUrl(repository)) return;
-  const lost = await tryGit(repository, ['rev-list', '-1', landed.commit, `^refs/heads/${target.branch}`]);
-  if (!lost) return;
-  const cause = `Story ${id} landed as ${shortCommit(landed.commit)}, but ${target.branch} no longer has that commit.`;
-  throw new Refusal('conflict', `${cause} To land it again, submit a story with "from: ${landed.commit}".`);
 }
 
 async function connectToRun(name: string, flags: Flags, options?: Partial<LocalHostSetup>): Promise<Connection> {

@@ -228,3 +228,12 @@ test('land can be repeated, but not once the target has lost the commit', async 
     stderr: expect.stringContaining('main no longer has that commit'),
   });
 });
+
+test('land does not report success for work that the target has reverted', async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  machine.git('merge', delivery.commit);
+  machine.git('revert', '--no-edit', 'HEAD');
+  const { exitCode, stderr } = await machine.tribunal(['land', id]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('main has undone that commit')]);
+});
