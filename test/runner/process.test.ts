@@ -4,7 +4,7 @@ import { limits } from '../../shared/schemas/limits.ts';
 import { discardedPrefix } from '../../shared/system/discard-folder.ts';
 import { call, type Stage, stage } from './stage.ts';
 
-const hangs = 'sleep 600 & echo $! > "$ROOT/pid.new"; mv "$ROOT/pid.new" "$ROOT/pid"; wait';
+const hangs = 'sleep 600 & echo $! > "$ROOT/pid.new"; mv "$ROOT/pid.new" "$ROOT/pid"; wait $!';
 
 /** Waits until the agent hangs, and returns a check of whether its child still runs. */
 async function whenHanging({ root, sh }: Stage) {

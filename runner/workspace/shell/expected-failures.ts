@@ -10,8 +10,8 @@ import {
   withInsertions,
 } from './syntax.ts';
 
-/** Commands that fail when there is nothing for them to do. */
-const housekeeping = new Set(['rm', 'rmdir', 'mkdir', 'kill', 'pkill']);
+/** Commands that fail when there is nothing for them to do, and `read`, which fails on a last line with no line end. */
+const housekeeping = new Set(['rm', 'rmdir', 'mkdir', 'kill', 'pkill', 'read']);
 
 /**
  * On one line, people write `;` on purpose after a command that may fail: housekeeping, or one whose output they then
