@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DataFolder, expectWritable, openDataFolder } from '../../local/data-folder.ts';
 import { localSecrets } from '../../local/secrets.ts';
@@ -22,7 +22,8 @@ import { sanitizeView } from '../terminal/text.ts';
 import { type Subject, savedReceiptSubject, storySubject } from '../verify/subjects.ts';
 
 export async function verify(name: string, flags: Flags): Promise<void> {
-  const isFile = !isStoryId(name) && (name.endsWith('.json') || existsSync(name));
+  const isFile =
+    !isStoryId(name) && (name.endsWith('.json') || statSync(name, { throwIfNoEntry: false })?.isDirectory() === false);
   const folder = expectWritable(openDataFolder(dataFolder(flags)));
   mkdirSync(folder.runs, { recursive: true });
   await using held = new AsyncDisposableStack();
