@@ -27,6 +27,8 @@ export async function initGitDirectory(folder: string, anyCommit: string, signal
   const format = `--object-format=${anyCommit.length === sha1Length ? 'sha1' : 'sha256'}`;
   await git({ ...repository, cwd: dirname(folder) }, ['init', '--template=', '--initial-branch=work', format]);
   appendFileSync(join(folder, 'config'), extraConfig);
+  // Every clone has these, and a repository's setup may write into them.
+  for (const name of ['hooks', 'info']) mkdirSync(join(folder, name), { recursive: true });
 }
 
 export const readShallowFile = (gitDirectory: string): string | undefined =>
