@@ -26,9 +26,13 @@ export async function confirmWithoutWorkspaceVariables(
   if (gate.faults.length > 0 || checks.length === 0) return gate;
   const commands = JSON.stringify([setup, services, checks]);
   const candidates = workspaceVariables.filter((name) => !commands.includes(name));
-  const inWork = await namedIn(repo, commit, candidates, pathspecCovering(work.map(({ path }) => path)));
-  const onBase = await namedIn(repo, base, inWork, []);
-  const names = inWork.filter((name) => !onBase.includes(name));
+  const changed = pathspecCovering(work.map(({ path }) => path));
+  const names: string[] = [];
+  for (const name of await namedIn(repo, commit, candidates, changed)) {
+    // A repository that names the base's variable may need it. Many name `TMPDIR` somewhere, and have a default for it.
+    const onBase = await namedIn(repo, base, [name], name === 'TMPDIR' ? changed : []);
+    if (onBase.length === 0) names.push(name);
+  }
   if (names.length === 0) return gate;
 
   const listed = names.join(' and ');
