@@ -7,7 +7,7 @@ interface Explanation {
   cause: string;
   /** What the builder should do about it. */
   advice: string;
-  /** For each check, whether it fails in the same way on the base, which excuses it. */
+  /** For each check, whether the base fails it too in such a run, which makes it a waiver and not a fault. */
   excused?: boolean[];
 }
 
@@ -18,7 +18,11 @@ export function withSecondRun(gate: Gate, second: CommitCheckResults, { cause, a
   const checks = gate.checks.map((first, index) => {
     const again = second.runs[index];
     if (!again?.fault) return first;
-    if (excused?.[index]) return withCheckNote(first, `${cause} It fails that way on the base too.`);
+    if (excused?.[index])
+      return {
+        ...withCheckNote(first, `${cause} The base has the same rewrites, and fails it too.`),
+        failsInClone: true,
+      };
     faults.push({ kind: 'check', message: `The check ${again.fault}: ${first.run}\n${cause} ${advice}` });
     return { ...again.result, run: first.run, notes: [cause] };
   });

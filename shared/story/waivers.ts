@@ -30,6 +30,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
       ...waiverAttemptFields(attempt),
       ...waiver,
     })),
+    ...waiversOfChecksThatFailInClone(attempt),
     ...waiversOfDroppedProofs(story, attempt),
     ...waiversOfLaterCriteria(story, attempt),
     ...waiversOfLaterEvaluators(story, attempt),
@@ -55,6 +56,15 @@ function waiversOfDecision({ submitter }: Story, attempt: Attempt): Waiver[] {
   return [
     { kind: 'person', ...waiverAttemptFields(attempt), person, message: `Accepted by ${person} ${how}: ${reasoning}` },
   ];
+}
+
+/** The builder may be unable to fix what the base fails too, but a commit that fails its own check is not Verified. */
+function waiversOfChecksThatFailInClone(attempt: Attempt): Waiver[] {
+  const failing = attempt.gate?.checks.filter(({ failsInClone }) => failsInClone) ?? [];
+  return failing.map(({ run }) => {
+    const message = `In a clone, where setup and the checks rewrite tracked files, both the work and its base fail the check: ${run}`;
+    return { kind: 'check', ...waiverAttemptFields(attempt), person: null, message };
+  });
 }
 
 function waiversOfDroppedProofs(story: Story, attempt: Attempt): Waiver[] {

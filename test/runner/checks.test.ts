@@ -86,7 +86,8 @@ test('a rewrite that also happens on the base is excused and undone, after one r
   const built = await story.build('echo > b', { setup, checks });
   expect(built.faults).toEqual([]);
   expect(built.gate.checks[1].notes[0]).toContain('It rewrote f, as it does on the base');
-  expect(built.gate.checks[3].notes[0]).toMatch(/^It passes on the committed files.*that way on the base too\.$/);
+  expect(built.gate.checks[3].notes[0]).toMatch(/^It passes on the committed files.*fails it too\.$/);
+  expect(built.gate.checks.map(({ failsInClone }) => failsInClone)).toEqual([undefined, undefined, undefined, true]);
   const { base, commit } = built.work;
   expect(readFileSync(`${story.root}/setups`, 'utf8')).toBe(`${base}\n${commit}\n`);
   expect(built.log.match(/Testing whether it does so on the base/g)).toHaveLength(1);
@@ -255,11 +256,14 @@ test.each([
 test.each([
   ['the work changed', 'echo new > f', 'grep new f'],
   ['the work left alone', 'echo > b', 'grep old f'],
-])('where setup always overwrites a file that %s, the committed file is what counts', async (_, work, check) => {
-  const story = await stage('echo old > f');
-  const { gate } = await story.build(work, { setup: 'echo local > f', checks: [check] });
-  expect([gate.faults, gate.checks[0].notes.at(-1)]).toEqual([[], expect.stringContaining('on the base too')]);
-});
+])(
+  'where setup always overwrites a file that %s, a check of the committed file is no fault, but fails in a clone',
+  async (_, work, check) => {
+    const story = await stage('echo old > f');
+    const { gate } = await story.build(work, { setup: 'echo local > f', checks: [check] });
+    expect([gate.faults, gate.checks[0].failsInClone]).toEqual([[], true]);
+  },
+);
 
 test('a lock file that setup rewrites must pass as it is rewritten, if the work changed its manifest', async () => {
   const story = await stage('echo 1 | tee package.json > yarn.lock');
@@ -285,9 +289,41 @@ test('a lock file that only the work leaves stale is not excused by a check that
 
 test('the checks say when they did not run with a lock file that setup always rewrites', async () => {
   const story = await stage('echo 1 > yarn.lock');
-  const { gate } = await story.build('echo > b', { setup: 'echo 2 > yarn.lock', checks: ['git diff --exit-code'] });
+  const { gate } = await story.build('echo > b', { setup: 'echo 2 > yarn.lock', checks: ['test -f b'] });
   expect([gate.faults, gate.checks[0].notes]).toEqual([[], [expect.stringContaining('Setup rewrites yarn.lock.')]]);
 });
+
+test.each(['git diff --exit-code', 'grep 1 yarn.lock', 'sh clean.sh'])(
+  'the check %j is known to fail in a clone, where setup always rewrites a lock file',
+  async (check) => {
+    const script = check === 'sh clean.sh' ? '; echo git diff --exit-code > clean.sh' : '';
+    const story = await stage(`echo 1 > yarn.lock${script}`);
+    const { gate } = await story.build('echo > b', { setup: 'echo 2 > yarn.lock', checks: [check] });
+    expect([gate.faults, gate.checks[0].failsInClone]).toEqual([[], true]);
+  },
+);
+
+test('setup can install a hook into a workspace, as into a clone', async () => {
+  const story = await stage('echo true > hook');
+  const options = {
+    setup: 'cp hook .git/hooks/pre-commit && echo x >> .git/info/exclude',
+    checks: ['test -d .git/hooks'],
+  };
+  expect(await story.build('echo > b', options)).toMatchObject({
+    faults: [],
+    gate: { checks: [{ outcome: 'passed' }] },
+  });
+});
+
+test.skipIf(process.platform === 'darwin')(
+  'a new file must not need TMPDIR because another file names it',
+  async () => {
+    const story = await stage('echo Uses TMPDIR. > notes');
+    expect((await story.build(`echo 'test -n "$TMPDIR"' > test.sh`, { checks: ['sh test.sh'] })).faults).toEqual([
+      'check',
+    ]);
+  },
+);
 
 test('a check must pass with what setup staged', async () => {
   const story = await stage('echo a | tee name > made-a');

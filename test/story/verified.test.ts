@@ -182,7 +182,7 @@ describe('23. checks add up', () => {
     const it = withRepository({ checks: ['own', 'both'], protect: ['a'] }, { checks: [check('both')], protect: ['b'] });
     const runSpec = it.start(it.attempt());
     expect([commands(runSpec), runSpec.gate.protect]).toEqual([
-      ['both', 'own'],
+      ['both', 'own', 'both'],
       ['b', 'a'],
     ]);
   });
@@ -535,4 +535,14 @@ test.each([
   it.run(it.attempt(), { report: '', gate: { faults: [], checks: [{ ...check, outcome: 'passed' }] } });
   it.approve();
   expect(receiptOf(it.story).headline.kind).toBe(kind);
+});
+
+test('a check that passes only because rewrites were undone is a waiver', () => {
+  const it = given();
+  const checks = [{ run: 'git diff --exit-code', outcome: 'passed', output: '', seconds: 1, failsInClone: true }];
+  it.run(it.attempt(), { ...built('first'), gate: { faults: [], checks } });
+  it.approve();
+  expect(storyView(it.story, 0).waivers).toMatchObject([
+    { kind: 'check', message: expect.stringContaining('git diff') },
+  ]);
 });

@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
 import type { Gate } from '../../../shared/schemas/runner/work.ts';
+import { git } from '../../../shared/system/git.ts';
 import type { RunContext } from '../../context/run-context.ts';
 import type { FileChange } from '../../git/changes.ts';
 import { listPaths } from '../../git/paths.ts';
@@ -26,9 +28,11 @@ export async function confirmWithRewritesKept(
   gate: Gate,
 ): Promise<Gate> {
   if (gate.faults.length > 0 || checks.length === 0) return gate;
-  // Many installs rewrite their lock file each time. That counts only if the work may have left the file out of date.
+  // Many installs rewrite their lock file each time. That counts only if a check may notice, or the work may have caused it.
   const ofWork = new Set(work.flatMap(({ path }) => [path, ...lockFilesOf(path)]));
-  const otherLockFiles = results.rewrittenBySetup.filter((path) => isLockFile(path) && !ofWork.has(path));
+  const untouched = results.rewrittenBySetup.filter((path) => isLockFile(path) && !ofWork.has(path));
+  const otherLockFiles =
+    untouched.length > 0 && (await mayNoticeRewrites(repo, commit, checks, untouched)) ? [] : untouched;
   const undone = new Set([
     ...undoneBefore(results, checks.length - 1).filter((path) => !otherLockFiles.includes(path)),
     ...(await leftAloneOnBase(context, repo, { base, setup }, otherLockFiles)),
@@ -53,6 +57,15 @@ export async function confirmWithRewritesKept(
   const cause = `It passes on the committed files, but fails once setup and the earlier checks have rewritten ${files}.`;
   const advice = 'To see that, run setup and then the checks in order. Fix what those files are made from.';
   return withSecondRun(gate, kept, { cause, advice, excused });
+}
+
+/** Whether a check names one of the files, or it or a script of the commit asks git what has changed. */
+async function mayNoticeRewrites(repo: TrustedRepo, commit: string, checks: GateSpec['checks'], paths: string[]) {
+  const asksGit = 'git.{1,6}(diff|status)';
+  const pattern = new RegExp([asksGit, ...paths.map((path) => RegExp.escape(posix.basename(path)))].join('|'));
+  if (checks.some(({ run }) => pattern.test(run))) return true;
+  const search = ['grep', '-IlE', asksGit, commit, '--', ':!*.md', ':!.github/workflows'];
+  return Boolean(await git(repo, search, { allowsExitCode1: true }));
 }
 
 /** The files whose rewrites were undone before the check with this index ran. */

@@ -94,6 +94,10 @@ export const CheckResult = z.object({
   notes: z.array(z.string()).optional().describe('What the gate noticed, such as files that the check rewrote.'),
   seconds: z.number(),
   onBase: z.enum(['passed', 'failed']).optional().describe('For a check that failed: what it does on the base.'),
+  failsInClone: z
+    .boolean()
+    .optional()
+    .describe('Set if it passed only because rewrites were undone, which is a waiver.'),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
