@@ -21,6 +21,8 @@ export interface PeoplesChanges {
   spans: DiffRange[];
   /** A commit of the base's files, with people's version of each file that they changed. */
   onBase: string;
+  /** The files that the deliveries themselves changed. People's version of one holds the builder's changes too. */
+  delivered: Set<string>;
 }
 
 export interface Inspection {

@@ -2,6 +2,7 @@ import type { PastDelivery } from '../../shared/schemas/runner/run-spec.ts';
 import type { Change } from '../../shared/schemas/runner/target.ts';
 import type { Work } from '../../shared/schemas/runner/work.ts';
 import { git } from '../../shared/system/git.ts';
+import { changedPaths } from '../../shared/system/git-history.ts';
 import { mergeWithTarget } from '../../shared/system/merge-with-target.ts';
 import type { RunApi } from '../api/run-api.ts';
 import { fetchInputs } from '../git/bundle.ts';
@@ -38,7 +39,11 @@ export async function findPeoplesChanges(
   const entries = [...versions.values()].flatMap((entry) => entry ?? []);
   const tree = await withIndexOf(repo, work.base, (indexed) => writeTreeWith(indexed, entries));
   const parents = [...new Set([work.base, work.parent ?? work.base])];
-  return { spans, onBase: await repeatableCommit(repo, { tree, parents, message: "Apply people's changes" }) };
+  return {
+    spans,
+    delivered: await pathsChangedBy(repo, deliveries),
+    onBase: await repeatableCommit(repo, { tree, parents, message: "Apply people's changes" }),
+  };
 }
 
 /**
@@ -65,6 +70,16 @@ async function versionsOnBase(
   const merged = await entriesIn([base, tree]);
   for (const path of conflicts) merged.delete(toBytePath(path));
   return new Map([...paths].map((path) => [path, merged.get(path)]));
+}
+
+/** What a merge changes is the target's, and a bundle that was not needed above may be missing. */
+async function pathsChangedBy(repo: TrustedRepo, deliveries: (Omit<PastDelivery, 'input'> & Change)[]) {
+  const paths = new Set<string>();
+  for (const [index, { commit, base, parent = base, isMerge }] of deliveries.entries()) {
+    if ((isMerge && index > 0) || !(await hasCommit(repo, commit))) continue;
+    for (const path of await changedPaths(repo, index === 0 ? base : parent, commit)) paths.add(path);
+  }
+  return paths;
 }
 
 const hasCommit = async (repo: TrustedRepo, commit: string): Promise<boolean> =>

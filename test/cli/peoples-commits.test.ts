@@ -115,3 +115,18 @@ test("the update that follows an edit keeps a person's commit", async () => {
   await machine.json(['resume', id]);
   await expectLanding();
 });
+
+test("a later protection holds for the builder's change to a file that a person changed too", async () => {
+  const machine = newMachine({ 'a.txt': lines('base', 'base') });
+  const script = { 'builder a 1': { write: { 'a.txt': lines('builder', 'base') } } };
+  const story = machine.story(script, { name: 'a', policy: { maxFixAttempts: 1 } });
+  const { id, delivery } = await machine.json(['run', story, ...scripted]);
+  machine.git('switch', delivery.branch);
+  machine.commit({ 'a.txt': lines('builder', 'person') });
+  machine.git('switch', 'main');
+  machine.commit({ 'tribunal.yaml': 'defaults: { protect: [a.txt] }' });
+  await machine.json(['reject', id, '--reason', 'Go on.']);
+  await machine.tribunal(['resume', id]);
+  const { attempts } = await machine.json(['receipt', id]);
+  expect(attempts.at(-1).gate.faults).toMatchObject([{ kind: 'protected' }]);
+});

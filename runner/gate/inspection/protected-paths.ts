@@ -55,6 +55,7 @@ export async function inspectProtected(
   const [globOf, repositoryGlobOf] = [lastMatchingProtection(protect), lastMatchingProtection(repositoryProtect)];
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
   const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : changesByPath(changes);
+  for (const [path, status] of changesByPath(changes)) if (byPeople?.delivered.has(path)) byWork.set(path, status);
   const namesOf = await linkedNamesIn(repository, base);
   for (const [path, status] of byWork) {
     const names = namesOf(path);
@@ -86,7 +87,7 @@ export async function protectedByPeople(
     changedIn(repository, [base, commit]),
   ]);
   return [...changed.keys()]
-    .filter((path) => sinceBase.has(path) && protectedName(globOf, namesOf(path)))
+    .filter((path) => sinceBase.has(path) && !byPeople.delivered.has(path) && protectedName(globOf, namesOf(path)))
     .slice(0, limits.exemptionsNamed + 1);
 }
 
