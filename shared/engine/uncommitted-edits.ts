@@ -1,5 +1,5 @@
 import type { Config, Defaults } from '../schemas/config/config.ts';
-import { resolveCheck } from '../schemas/story/policy.ts';
+import { runsAll } from '../schemas/story/policy.ts';
 import type { PinnedRevisions, Repositories } from './ports.ts';
 
 /**
@@ -29,11 +29,11 @@ export async function uncommittedEdits(
 function additions(now: Defaults, before: Defaults): Defaults | undefined {
   const gained = (listOf: (defaults: Defaults) => string[] | undefined) =>
     (listOf(now) ?? []).filter((item) => !listOf(before)?.includes(item));
-  const commands = gained(({ checks = [] }) => checks.map((check) => resolveCheck(check).run));
+  // All its checks are kept, since their order counts too.
+  const checks = now.checks && !runsAll(before.checks ?? [], now.checks) ? now.checks : [];
   const protect = gained(({ protect }) => protect);
   const acceptanceCriteria = gained(({ acceptanceCriteria }) => acceptanceCriteria);
   const evaluators = gained(({ policy }) => policy?.evaluators);
-  if ([commands, protect, acceptanceCriteria, evaluators].every((list) => list.length === 0)) return undefined;
-  const checks = (now.checks ?? []).map(resolveCheck).filter(({ run }) => commands.includes(run));
+  if ([checks, protect, acceptanceCriteria, evaluators].every((list) => list.length === 0)) return undefined;
   return { checks, protect, acceptanceCriteria, ...(evaluators.length > 0 && { policy: { evaluators } }) };
 }

@@ -1,4 +1,5 @@
 import { type Config, untrustedDefaultsOf } from '../schemas/config/config.ts';
+import { joinChecks } from '../schemas/story/policy.ts';
 import { runsSetup } from './setup-script.ts';
 import { isSameData } from './terms.ts';
 
@@ -28,7 +29,7 @@ export function withFolderConfig(
   const defaults = {
     ...ofRoot,
     ...(acceptanceCriteria.length > 0 && { acceptanceCriteria }),
-    checks: union(ofRoot.checks, checks),
+    checks: joinChecks([ofRoot.checks ?? [], checks ?? []]),
     // The root's exceptions stay last, where they apply.
     protect: [...protect, ...inFolder, ...(ofRoot.protect ?? [])],
     ...(setup && (!ofRoot.setup || runsSetup(setup, ofRoot.setup)) && { setup }),

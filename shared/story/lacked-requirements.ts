@@ -1,4 +1,4 @@
-import { resolveCheck } from '../schemas/story/policy.ts';
+import { joinChecks, runsAll } from '../schemas/story/policy.ts';
 import type { StoryFile } from '../schemas/story/story-file.ts';
 import { ownTermsIn } from './planned-subtasks.ts';
 import type { Position, Story } from './state.ts';
@@ -19,13 +19,12 @@ export function lackedRequirements({ revisions, repositoryTerms, policy }: Story
     wanted.some((item) => !present.some((other) => isSameData(item, other)));
   const ofRevisions = (list: 'acceptanceCriteria' | 'protect' | 'services') =>
     revisions.flatMap<unknown>((terms) => terms[list] ?? []);
-  const commands = [...repositoryTerms.checks, ...revisions.flatMap(({ checks }) => checks)].map(({ run }) => run);
-  const wantedCommands = given.checks?.map((check) => resolveCheck(check).run);
+  const everRun = joinChecks([repositoryTerms.checks, ...revisions.map(({ checks }) => checks)]);
   const ofWholeWork = [{ checks: repositoryTerms.checks, evaluators: policy.evaluators }, ...revisions];
   const ofAnyTask = [...ofWholeWork, ...revisions.flatMap(({ tasks }) => ownTermsIn(tasks))].flatMap(requirementsIn);
   return [
     ...(['acceptanceCriteria', 'protect', 'services'] as const).filter((list) => lacks(given[list], ofRevisions(list))),
-    ...(lacks(wantedCommands, commands) ? ['checks'] : []),
+    ...(runsAll(everRun, given.checks ?? []) ? [] : ['checks']),
     ...(lacks(given.policy?.evaluators, policy.evaluators) ? ['policy.evaluators'] : []),
     ...(lacks(ownTermsIn(given.tasks).flatMap(requirementsIn), ofAnyTask) ? ['tasks'] : []),
   ];

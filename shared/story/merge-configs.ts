@@ -1,5 +1,5 @@
 import { type Config, type ConfigLayer, type Defaults, isNegatedGlob } from '../schemas/config/config.ts';
-import { type Check, joinChecks } from '../schemas/story/policy.ts';
+import { type Check, joinChecks, resolveCheck } from '../schemas/story/policy.ts';
 import { withRepositoryCriteria } from '../schemas/story/story-file.ts';
 import type { Conventions } from './conventions.ts';
 import type { RepositoryTerms } from './state.ts';
@@ -79,9 +79,13 @@ function requiredBy(
  * try has built. The strongest config sets the timeout.
  */
 export function requiredChecks(committed: Defaults, all: Defaults[]): Check[] {
-  const checksIn = (configs: Defaults[]) => joinChecks(configs.map(({ checks = [] }) => checks));
-  const timeouts = new Map(checksIn(all).map(({ run, timeoutMinutes }) => [run, timeoutMinutes]));
-  return checksIn([committed, ...all]).map((check) => ({
+  const timeouts = new Map(
+    all
+      .flatMap(({ checks = [] }) => checks.map(resolveCheck))
+      .toReversed()
+      .map(({ run, timeoutMinutes }) => [run, timeoutMinutes]),
+  );
+  return joinChecks([committed, ...all].map(({ checks = [] }) => checks)).map((check) => ({
     ...check,
     timeoutMinutes: timeouts.get(check.run) ?? check.timeoutMinutes,
   }));

@@ -21,14 +21,8 @@ export function criteriaOf(story: Story, attempt: Attempt): string[] {
 export const hasOwnCriteria = ({ position }: Attempt): boolean => Boolean(position.own.acceptanceCriteria?.length);
 
 /** The repository's checks and the story's, less those that are skipped. */
-export function storyChecksOf(story: Story, terms: Terms): Check[] {
-  const { checks } = story.repositoryTerms;
-  // One of the repository's that the story lists after a check of its own runs again, since that may build what it tests.
-  const firstOwn = terms.checks.findIndex(({ run }) => checks.every((check) => check.run !== run));
-  const listedFirst = firstOwn < 0 ? terms.checks : terms.checks.slice(0, firstOwn);
-  const inOrder = [...joinChecks([checks, listedFirst]), ...terms.checks.slice(listedFirst.length)];
-  return checksToRun(story, [inOrder, terms.checks], terms);
-}
+export const storyChecksOf = (story: Story, terms: Terms): Check[] =>
+  checksToRun(story, [story.repositoryTerms.checks, terms.checks], terms);
 
 /** A position's own checks, else the story's; and those of its verified subtasks, which the merge may have broken. */
 export function checksOf(story: Story, attempt: Attempt, terms = termsOf(story, attempt)): Check[] {
@@ -42,7 +36,7 @@ export function checksOf(story: Story, attempt: Attempt, terms = termsOf(story, 
 }
 
 /**
- * A command that several lists have runs once, with the longest timeout and the most retries that it was given. A check
+ * A command that several lists have gets the longest timeout and the most retries that it was given. A check
  * of the repository or the story keeps its own retries, since more would let it pass where it would otherwise fail.
  */
 function checksToRun({ repositoryTerms }: Story, lists: Check[][], terms: Terms): Check[] {

@@ -14,7 +14,7 @@ function gateAfter(gate: Partial<GateSpec>, before: Defaults, after: Defaults) {
 }
 
 test("a later config's checks run first with their own retries, unless skipped, and none is lost", () => {
-  const checks = ['old', 'test', { run: 'lint', retries: 2 }].map(resolveCheck);
+  const checks = ['test', { run: 'lint', retries: 2 }, 'old'].map(resolveCheck);
   const later = { checks: ['build', 'test', 'lint', 'slow'] };
   const gate = gateAfter({ checks, skipChecks: ['slow'] }, { checks: ['old', 'test'] }, later);
   expect(gate.checks).toEqual(['build', 'test', 'lint', 'old'].map(resolveCheck));
@@ -88,4 +88,9 @@ test.each([
   const services = [{ run: 'cache', ready: 'ping' }];
   const after = { config: { defaults: { setup, services } }, linkedPaths: [] };
   expect(withLaterConfig(gate, before, after)).toMatchObject({ setup, services });
+});
+
+test("a check that a later config gains still runs after the story's check that it followed", () => {
+  const { checks } = gateAfter({ checks: ['build', 'test'].map(resolveCheck) }, {}, { checks: ['test'] });
+  expect(checks.map(({ run }) => run)).toEqual(['test', 'build', 'test']);
 });

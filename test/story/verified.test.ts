@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { joinChecks, resolveCheck } from '../../shared/schemas/story/policy.ts';
 import { endIfOverdue, giveUpRun } from '../../shared/story/failure.ts';
 import { finishRun, recordBuild } from '../../shared/story/finish.ts';
 import { holdsOf } from '../../shared/story/holds.ts';
 import { launch } from '../../shared/story/launch.ts';
-import { withDefaults } from '../../shared/story/merge-configs.ts';
+import { requiredChecks, withDefaults } from '../../shared/story/merge-configs.ts';
 import { acceptAttempt, acceptStory } from '../../shared/story/people/accept.ts';
 import { answerQuestion } from '../../shared/story/people/answer.ts';
 import { cancelAttempt } from '../../shared/story/people/cancel.ts';
@@ -511,7 +512,7 @@ describe("the repository's committed config", () => {
       {},
       {
         committed: layer({ setup: 'install', checks: ['test'] }),
-        others: [layer({ setup: 'other', checks: ['build', { run: 'test', retries: 2, timeoutMinutes: 30 }] })],
+        others: [layer({ setup: 'other', checks: [{ run: 'test', retries: 2, timeoutMinutes: 30 }, 'build'] })],
       },
     );
     expect(repositoryTerms.setup).toBe('install');
@@ -545,4 +546,33 @@ test('a check that passes only because rewrites were undone is a waiver', () => 
   expect(storyView(it.story, 0).waivers).toMatchObject([
     { kind: 'check', message: expect.stringContaining('git diff') },
   ]);
+});
+
+test.each([
+  [['test'], ['test', 'lint'], ['test', 'lint']],
+  [['test'], ['build', 'test'], ['test', 'build', 'test']],
+  [
+    ['test', 'build'],
+    ['build', 'test'],
+    ['test', 'build', 'test'],
+  ],
+  [['lint', 'test'], ['test'], ['lint', 'test']],
+])(
+  "with the repository's %j, %j runs as %j, whether a story, an edit or a config lists it",
+  (committed, checks, expected) => {
+    const terms = { checks: committed.map(resolveCheck) };
+    const runsOf = (it) => commands({ gate: gateOf(it.story, it.attempt()) });
+    const [submitted, edited] = [withRepository({ checks }, terms), withRepository({}, terms)];
+    edit(edited, { checks });
+    edit(submitted, { checks, protect: ['a'] });
+    expect([runsOf(submitted), runsOf(edited)]).toEqual([expected, expected]);
+    edit(edited, { checks: expected, protect: ['a'] });
+    expect([runsOf(edited), waivers(edited), waivers(submitted)]).toEqual([expected, [], []]);
+    expect(requiredChecks({ checks: committed }, [{ checks }]).map(({ run }) => run)).toEqual(expected);
+  },
+);
+
+test("subtasks' own checks share one more run of the check that they precede", () => {
+  const joined = joinChecks([['test'], ['a', 'test'], ['b', 'test'], ['test', 'c']]);
+  expect(joined.map(({ run }) => run)).toEqual(['test', 'a', 'b', 'test', 'c']);
 });

@@ -11,21 +11,31 @@ export function resolveCheck(entry: CheckEntry): Check {
 }
 
 /**
- * Joins lists of checks. A command that an earlier list has is not added again. One that a list itself repeats stays
- * repeated, since the checks between the two may change what it tests.
+ * Joins lists of checks so that each runs in its own order, since a check may build what the next one tests. A command
+ * that an earlier list has is added again only for that. Nothing is put among the first list's checks.
  */
-export function joinChecks(lists: CheckEntry[][]): Check[] {
-  const joined: Check[] = [];
-  for (const list of lists) {
-    const unmatched = joined.map(({ run }) => run);
+export function joinChecks([first = [], ...others]: CheckEntry[][]): Check[] {
+  const joined = first.map(resolveCheck);
+  for (const list of others) {
+    let next = 0;
+    const unplaced: Check[] = [];
     for (const check of list.map(resolveCheck)) {
-      const index = unmatched.indexOf(check.run);
-      if (index < 0) joined.push(check);
-      else unmatched.splice(index, 1);
+      const from = unplaced.length > 0 ? Math.max(next, first.length) : next;
+      const index = joined.findIndex(({ run }, each) => each >= from && run === check.run);
+      if (index < 0) unplaced.push(check);
+      else {
+        next = index + unplaced.length + 1;
+        joined.splice(index, 0, ...unplaced.splice(0));
+      }
     }
+    joined.push(...unplaced);
   }
   return joined;
 }
+
+/** Whether `checks` already run all of `wanted`, in its order. */
+export const runsAll = (checks: CheckEntry[], wanted: CheckEntry[]): boolean =>
+  joinChecks([checks, wanted]).length === checks.length;
 
 export const Policy = z.object({
   maxFixAttempts: z.int(),

@@ -1,6 +1,6 @@
 import type { StoryUpdate } from '../../schemas/api/requests.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { resolveCheck } from '../../schemas/story/policy.ts';
+import { type Check, joinChecks, resolveCheck } from '../../schemas/story/policy.ts';
 import { isDecidable } from '../decision.ts';
 import type { Event } from '../events.ts';
 import { requestStop } from '../launch.ts';
@@ -88,10 +88,7 @@ function edit(story: Story, edited: EditableTerms, { status, reason }: StoryUpda
 
 /** Undefined if the terms are unchanged. */
 function editedTerms({ terms: old, repositoryTerms }: Story, update: StoryUpdate): EditableTerms | undefined {
-  // A story's view lists the repository's checks among its own, so a client may well send them back.
-  const checks = update.checks
-    ?.map(resolveCheck)
-    .filter((check) => !repositoryTerms.checks.some((required) => isSameData(required, check)));
+  const checks = update.checks && withoutLeading(update.checks.map(resolveCheck), repositoryTerms.checks);
   const terms: EditableTerms = {
     spec: update.spec ?? old.spec,
     acceptanceCriteria: update.acceptanceCriteria ?? old.acceptanceCriteria,
@@ -104,4 +101,16 @@ function editedTerms({ terms: old, repositoryTerms }: Story, update: StoryUpdate
     ...(update.tasks && !isSameData(update.tasks, old.tasks) && { tasks: update.tasks }),
   };
   return isSameData({ ...old, ...terms }, old) ? undefined : terms;
+}
+
+/** A story's view lists the repository's checks before its own, so a client may well send them back. */
+function withoutLeading(checks: Check[], ofRepository: Check[]): Check[] {
+  let next = 0;
+  const firstOwn = checks.findIndex((check) => {
+    next = ofRepository.findIndex((each, index) => index >= next && isSameData(each, check)) + 1;
+    return next === 0;
+  });
+  const own = firstOwn < 0 ? [] : checks.slice(firstOwn);
+  // A list that only reorders the repository's checks means something only as a whole.
+  return isSameData(joinChecks([ofRepository, own]), joinChecks([ofRepository, checks])) ? own : checks;
 }
