@@ -90,7 +90,7 @@ const hashedLinesOf = (text: string): Set<string> =>
   new Set(text.split('\n').flatMap((line) => (line.trim() ? hash('sha1', line.replace(/\s/g, '')).slice(0, 8) : [])));
 
 /** Works out what a file would be if its conflict were resolved by taking one side, whole or hunk by hunk. */
-async function conflictAt(repo: Repository, path: string, trees: Record<'merged' | 'story' | 'target', string>) {
+export async function conflictAt(repo: Repository, path: string, trees: Record<'merged' | 'story' | 'target', string>) {
   const text = await textOf(repo, await objectAt(repo, trees.merged, path));
   const [story, target] = [text.replace(conflictHunk, '$1'), text.replace(conflictHunk, '$2')];
   const takingOnly = async (tree: string, input: string) => {

@@ -6,8 +6,8 @@ import type { JobContext } from '../context/run-context.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import { holdIfEnvironmentFails } from '../gate/environment-faults.ts';
 import { followLaterConfigs } from '../gate/later-config.ts';
+import { inheritedConflictsIn } from '../git/inherited-conflicts.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
-import { unmarkedConflictsIn } from '../git/unmarked-conflicts.ts';
 import { createRedactingWriter } from '../log/redact.ts';
 import { preparePrompt } from '../prompts/prepare-prompt.ts';
 import { startServices } from '../services/start-services.ts';
@@ -28,7 +28,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
     commit: start,
     conflicts,
   } = await findStartingCommit(run.api, repo, runSpec, run.source.baseBranch);
-  const unmarkedConflicts = await unmarkedConflictsIn(repo, start, conflicts);
+  const inheritedConflicts = await inheritedConflictsIn(repo, start, conflicts);
   const { gateSpec } = await followLaterConfigs(repo, [base, parent], runSpec.gate);
   const { setup, services, checks, protect } = gateSpec;
   await using workspace = await openWorkspace(run, repo, { commit: start, base, setup });
@@ -71,7 +71,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
     parent,
     mergesBase: runSpec.delivered?.mergesBase,
     rejected: runSpec.rejected?.base === base ? runSpec.rejected.input.commit : undefined,
-    unmarkedConflicts,
+    inheritedConflicts,
     commitSpec,
     wasCutShort,
     wasStopped,

@@ -10,9 +10,9 @@ import { notRun, withCheckNote } from '../gate/outcomes.ts';
 import { findPeoplesChanges } from '../gate/peoples-changes.ts';
 import { fetchInputs } from '../git/bundle.ts';
 import { treeOf } from '../git/commit.ts';
+import { unresolvedIn } from '../git/inherited-conflicts.ts';
 import { commitOfMerge, droppedSides } from '../git/merge-target.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
-import { unresolvedIn } from '../git/unmarked-conflicts.ts';
 import { uploadWork } from './upload-work.ts';
 
 type GateRunSpec = Extract<RunSpec, { kind: 'gate' }>;
@@ -47,8 +47,10 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
   const protectedPaths = await protectedByPeople(repo, candidate, gateSpec);
   const unmatched = await unmatchedProtections(repo, candidate, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
-  const unmarked = [...(gate.unmarkedConflicts ?? []), ...(work.unmarkedConflicts ?? [])];
-  const unresolvedPaths = await unresolvedIn(repo, commit, unmarked);
+  const inherited = [...(gate.inheritedConflicts ?? []), ...(work.inheritedConflicts ?? [])];
+  const unresolvedPaths = (await unresolvedIn(repo, commit, inherited)).filter((path) =>
+    dropped.every((side) => side.path !== path),
+  );
   return {
     ...result,
     faults: [...faults, ...result.faults],

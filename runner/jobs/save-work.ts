@@ -1,5 +1,5 @@
 import type { CommitSpec } from '../../shared/schemas/runner/commit-style.ts';
-import type { UnmarkedConflict, Work } from '../../shared/schemas/runner/work.ts';
+import type { InheritedConflict, Work } from '../../shared/schemas/runner/work.ts';
 import { commitMessage } from '../../shared/text/commit-message.ts';
 import type { JobContext } from '../context/run-context.ts';
 import { commitTree, treeOf } from '../git/commit.ts';
@@ -14,7 +14,7 @@ interface SaveOptions extends SealOptions {
   mergesBase?: boolean;
   /** The commit that the work fixes, if the two can be compared. */
   rejected?: string;
-  unmarkedConflicts: UnmarkedConflict[];
+  inheritedConflicts: InheritedConflict[];
   commitSpec: CommitSpec;
   /** Whether the builder was stopped before it finished. */
   wasStopped: boolean;
@@ -29,7 +29,7 @@ export async function saveWork(
   workspace: Checkout,
   options: SaveOptions,
 ): Promise<Work | undefined> {
-  const { base, parent, commitSpec, wasStopped, unmarkedConflicts } = options;
+  const { base, parent, commitSpec, wasStopped, inheritedConflicts } = options;
   const run = { ...stoppableRun, signal: stoppableRun.savingSignal };
   const checkout = withSignal(workspace, run.signal);
   const { repo } = checkout;
@@ -46,7 +46,7 @@ export async function saveWork(
     if (parent !== base) work.parent = parent;
     if (parents.length > 1) work.isMerge = true;
     if (leftOut.length > 0) work.leftOut = leftOut;
-    if (unmarkedConflicts.length > 0) work.unmarkedConflicts = unmarkedConflicts;
+    if (inheritedConflicts.length > 0) work.inheritedConflicts = inheritedConflicts;
     await uploadWork(run, repo, work, options.rejected);
     return work;
   } catch (error) {

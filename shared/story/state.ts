@@ -9,7 +9,7 @@ import type { Lesson, RecordedVerdict } from '../schemas/runner/report.ts';
 import type { RunResult } from '../schemas/runner/result.ts';
 import type { CommitInput, Source } from '../schemas/runner/run-spec.ts';
 import type { TargetSeen } from '../schemas/runner/target.ts';
-import type { Delivery, Gate, StoredBundle, TargetMerge, UnmarkedConflict, Work } from '../schemas/runner/work.ts';
+import type { Delivery, Gate, InheritedConflict, StoredBundle, TargetMerge, Work } from '../schemas/runner/work.ts';
 import type { Check, Policy } from '../schemas/story/policy.ts';
 import type { ProposedStory } from '../schemas/story/proposal.ts';
 import type { Service, StoryFile, Subtask } from '../schemas/story/story-file.ts';
@@ -208,7 +208,7 @@ export interface Position {
   /** Who cancelled this position, an ancestor or a dependency. */
   cancelledBy?: string;
   /** Those that any of its builders started with. */
-  unmarkedConflicts?: UnmarkedConflict[];
+  inheritedConflicts?: InheritedConflict[];
 }
 
 interface TaskProgress {

@@ -86,7 +86,7 @@ function waiversOfConflicts({ source: { baseBranch } }: Story, attempt: Attempt)
 
 function waiversOfUnresolvedPaths(attempt: Attempt): Waiver[] {
   return (attempt.gate?.unresolvedPaths ?? []).map((path) => {
-    const message = `The work that this task builds on conflicted in ${path}. The file is as git left it, so one side's change is missing.`;
+    const message = `The work that this task builds on conflicted in ${path}, and only one side's change was kept.`;
     return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
   });
 }

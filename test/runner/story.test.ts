@@ -142,3 +142,12 @@ test('conflicts that have no markers are listed too, and a rename merges with an
   expect([parent.faults, parent.gate.unresolvedPaths]).toEqual([[], ['binary', 'deleted']]);
   expect((await story.build('printf "\\0ab" > binary; rm deleted', { inputs })).gate.unresolvedPaths).toBeUndefined();
 });
+
+test('keeping one side of a conflict between subtasks is recorded, and keeping both is not', async () => {
+  const story = await stage('seq 9 > f');
+  const sides = await Promise.all(['one', 'two'].map((word) => story.build(`sed -i s/5/${word}/ f`)));
+  const resolve = async (script: string) =>
+    (await story.build(script, { inputs: sides.map(({ input }) => input) })).gate.unresolvedPaths;
+  expect(await resolve(`sed -i '/^=======/,/^>>>>>>>/d; /^<<<<<<</d' f; echo 10 >> f`)).toEqual(['f']);
+  expect(await resolve(`sed -i '/^[<=>]/d' f`)).toBeUndefined();
+});

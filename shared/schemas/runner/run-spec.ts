@@ -8,7 +8,7 @@ import type { Job } from './job.ts';
 import type { LastingProof } from './proof.ts';
 import type { SharedCacheAccess } from './shared-cache.ts';
 import type { Change, WorkOnTarget } from './target.ts';
-import type { Conflict, GateFault, UnmarkedConflict } from './work.ts';
+import type { Conflict, GateFault, InheritedConflict } from './work.ts';
 import { type CheckResult, Sha256, type StoredBundle, type Work } from './work.ts';
 
 export const Claim = z.object({
@@ -87,7 +87,7 @@ export interface GateSpec {
   /** The conflicts with the target that the work resolves. */
   conflicts?: Conflict[];
   /** Those that the position's earlier runs started with. */
-  unmarkedConflicts?: UnmarkedConflict[];
+  inheritedConflicts?: InheritedConflict[];
   /** For existing work: the branch that it will be merged into. That merge must pass too. */
   mergesInto?: string;
   /** For existing work that was not committed: its parents and itself, which the repository lacks. */

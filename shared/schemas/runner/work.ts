@@ -58,9 +58,12 @@ export type TargetMerge = z.infer<typeof TargetMerge>;
 export const DroppedSide = z.object({ path: z.string(), side: z.enum(['story', 'target']) });
 export type DroppedSide = z.infer<typeof DroppedSide>;
 
-/** A conflict that git cannot mark, as in a binary or deleted file. `object` is the side that git left, or empty. */
-export const UnmarkedConflict = z.object({ path: z.string(), object: z.string() });
-export type UnmarkedConflict = z.infer<typeof UnmarkedConflict>;
+/**
+ * A conflict in the work that a builder starts from. `object` is the file as git left it, or empty. One that git cannot
+ * mark, as in a binary or deleted file, has no `sides`.
+ */
+export const InheritedConflict = z.object({ path: z.string(), object: z.string(), sides: Conflict.optional() });
+export type InheritedConflict = z.infer<typeof InheritedConflict>;
 
 /** The commit that a builder's run left. */
 export const Work = z.object({
@@ -75,7 +78,7 @@ export const Work = z.object({
   /** Set on the commit that an update made. */
   merge: TargetMerge.optional(),
   /** Those that the builder started with. */
-  unmarkedConflicts: z.array(UnmarkedConflict).optional(),
+  inheritedConflicts: z.array(InheritedConflict).optional(),
   /** One fault for each thing that the builder made and the commit cannot hold. Every gate on the commit reports them. */
   leftOut: z.array(GateFault).optional(),
   /** Of the bundle that holds `commit`. None if there is nothing between the story's pinned base and `commit`. */
@@ -148,7 +151,10 @@ export const Gate = z.object({
   faults: z.array(GateFault),
   checks: z.array(CheckResult),
   droppedSides: z.array(DroppedSide).optional().describe('Conflicts with the target that one side won whole.'),
-  unresolvedPaths: z.array(z.string()).optional().describe('Conflicts with no markers that are as git left them.'),
+  unresolvedPaths: z
+    .array(z.string())
+    .optional()
+    .describe('Conflicts in the work that it builds on, of which one side is lost.'),
   laterCriteria: z.array(z.string()).optional().describe('What the committed config has gained since the story began.'),
   laterEvaluators: z.array(z.string()).optional().describe('The same, for the panel.'),
   proofs: z.array(ProofResult).optional(),

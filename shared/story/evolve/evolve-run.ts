@@ -52,10 +52,10 @@ export function evolveRun(story: Story, event: RunEvent, at: number): void {
       if (!event.kept) break;
       if (isProgress(attempt, event.work)) attempt.stalls = 0;
       attempt.work = attempt.lastWork;
-      if (event.work.unmarkedConflicts)
-        attempt.position.unmarkedConflicts = [
-          ...(attempt.position.unmarkedConflicts ?? []),
-          ...event.work.unmarkedConflicts,
+      if (event.work.inheritedConflicts)
+        attempt.position.inheritedConflicts = [
+          ...(attempt.position.inheritedConflicts ?? []),
+          ...event.work.inheritedConflicts,
         ];
       if (attempt.update && !findRun(story, event.runId).rung) attempt.update.merge = event.work.merge;
       attempt.subtasksMerged = attempt.subtasks.length;

@@ -57,7 +57,7 @@ function buildSpec(story: Story, run: Run, attempt: Attempt): RunSpec {
   const gate = {
     ...gateOf(story, attempt),
     ...targetFieldsOfGate(story, attempt),
-    unmarkedConflicts: attempt.position.unmarkedConflicts,
+    inheritedConflicts: attempt.position.inheritedConflicts,
     ...knownOnBase(story, attempt),
     ...pastDeliveries(attempt),
     ...(story.snapshot && { snapshot: snapshotInputs(story) }),
