@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { StoryUpdate } from '../../shared/schemas/api/requests.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
-import { type Check, resolveCheck, resolvePolicy } from '../../shared/schemas/story/policy.ts';
+import { type Check, resolveCheck, resolvePolicy, runsAll } from '../../shared/schemas/story/policy.ts';
 import { StoryFields, type StoryFile, withRepositoryCriteria } from '../../shared/schemas/story/story-file.ts';
 import { resolveRepositoryPath } from '../files/paths.ts';
 import { readYamlFile } from '../files/read-file.ts';
@@ -76,7 +76,8 @@ function changesChecks({ checks, repositoryChecks, skipChecks }: StoryView, list
   const isNew = (check: Check) =>
     !skipChecks.includes(check.run) && !checks.some((old) => isDeepStrictEqual(old, check));
   const isDropped = ({ run }: Check) => !repositoryChecks.includes(run) && !listed.some((check) => check.run === run);
-  return listed.some(isNew) || checks.some(isDropped);
+  const toRun = listed.filter(({ run }) => !skipChecks.includes(run));
+  return listed.some(isNew) || checks.some(isDropped) || !runsAll(checks, toRun);
 }
 
 /** A person who leaves the repository's checks off their list may expect them to stop running. */

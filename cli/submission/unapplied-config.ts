@@ -3,7 +3,7 @@ import { isClosed } from '../../shared/schemas/api/story-status.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { type Config, isNegatedGlob } from '../../shared/schemas/config/config.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
-import { resolveCheck } from '../../shared/schemas/story/policy.ts';
+import { joinChecks } from '../../shared/schemas/story/policy.ts';
 import type { Flags } from '../flags.ts';
 import { nextCommand } from '../terminal/next-command.ts';
 import { printStderr } from '../terminal/output.ts';
@@ -46,12 +46,12 @@ export function termsLackedBy(
 ) {
   const without = (asked: string[] = [], ...known: (string[] | undefined)[]) =>
     asked.filter((item) => !known.some((list) => list?.includes(item)));
-  const commands = defaults.checks?.map((check) => resolveCheck(check).run);
-  const ownCommands = story.ownChecks.map(({ run }) => run);
+  const ofStory = joinChecks([story.repositoryChecks, story.ownChecks]);
+  const addedChecks = joinChecks([ofStory, defaults.checks ?? []]).slice(ofStory.length);
   const protections = defaults.protect?.filter((glob) => !isNegatedGlob(glob));
   return {
     editable: [
-      ...without(commands, story.repositoryChecks, ownCommands),
+      ...addedChecks.map(({ run }) => run),
       ...without(defaults.acceptanceCriteria, story.acceptanceCriteria),
       ...without(protections, repositoryTerms.protect, submitted.protect, story.protect),
     ],

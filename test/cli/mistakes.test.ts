@@ -221,3 +221,10 @@ test('an uncommitted edit of the config that cannot be read is refused, also fro
   const { exitCode, stderr } = await machine.tribunal(['submit', story, ...scripted], { cwd: machine.root });
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('protects')]);
 });
+
+test('an edit that only reorders the checks is an edit', async () => {
+  const machine = newMachine();
+  const { id } = await machine.json(['submit', '--spec', 'a', '--check', 'test', '--check', 'build', ...scripted]);
+  const { checks } = await machine.json(['edit', id, machine.write('../edit.yaml', 'checks: [build, test]')]);
+  expect(checks.map(({ run }) => run)).toEqual(['build', 'test']);
+});
