@@ -1,4 +1,5 @@
 import { type Config, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
+import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
 import type { Gate } from '../schemas/runner/work.ts';
 import { withoutAdditions } from './additions.ts';
@@ -61,9 +62,11 @@ export function withLaterReview(
     const items = new Set([...without(gained, without(old, now)), ...without(now, old)]);
     return items.size > 0 ? [...items] : undefined;
   };
+  // A config that stops naming its evaluators goes back to the default panel.
+  const unnamedPanel = before?.config.defaults.policy?.evaluators && [...defaultEvaluators];
   return {
     laterCriteria: follow(review.laterCriteria, ({ acceptanceCriteria }) => acceptanceCriteria),
-    laterEvaluators: follow(review.laterEvaluators, ({ policy }) => policy?.evaluators),
+    laterEvaluators: follow(review.laterEvaluators, ({ policy }) => policy?.evaluators ?? unnamedPanel),
   };
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Defaults } from '../../shared/schemas/config/config.ts';
 import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
 import { resolveCheck } from '../../shared/schemas/story/policy.ts';
-import { withLaterConfig } from '../../shared/story/later-config.ts';
+import { withLaterConfig, withLaterReview } from '../../shared/story/later-config.ts';
 import { receiptOf } from '../../shared/story/views/receipt.ts';
 import { given } from './given.ts';
 import { built, failed } from './results.ts';
@@ -93,4 +93,14 @@ test.each([
 test("a check that a later config gains still runs after the story's check that it followed", () => {
   const { checks } = gateAfter({ checks: ['build', 'test'].map(resolveCheck) }, {}, { checks: ['test'] });
   expect(checks.map(({ run }) => run)).toEqual(['test', 'build', 'test']);
+});
+
+test('a later config that stops naming its evaluators gains the default ones', () => {
+  const at = (evaluators?: string[]) => ({ config: { defaults: { policy: { evaluators } } }, linkedPaths: [] });
+  expect(withLaterReview({}, at(['security']), at()).laterEvaluators).toEqual([
+    'requirements',
+    'correctness',
+    'quality',
+  ]);
+  expect(withLaterReview({}, at(), at()).laterEvaluators).toBeUndefined();
 });
