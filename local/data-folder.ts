@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { Refusal } from '../shared/schemas/refusal.ts';
 
 export type DataFolder = ReturnType<typeof openDataFolder>;
@@ -84,4 +84,13 @@ export function apiToken({ token, isReadOnly }: DataFolder): string {
     }
   }
   return readFileSync(token, 'utf8').trim();
+}
+
+/** Node and many other tools look in the folders above their own, which only the sandbox hides. */
+export function expectOutside({ root }: DataFolder, checkout?: string): void {
+  if (!checkout || !existsSync(checkout) || !root.startsWith(realpathSync(checkout) + sep)) return;
+  throw new Refusal(
+    'invalid',
+    `The data folder ${root} is inside the repository, so without the sandbox checks would find its files, such as node_modules. Choose a --data-dir outside it.`,
+  );
 }

@@ -7,7 +7,7 @@ import type { Config } from '../shared/schemas/config/config.ts';
 import type { StorySettingsUpdate } from '../shared/story/configure.ts';
 import { createLocalApi, userName } from './api.ts';
 import { openChangeNotifier, silentNotifier } from './change-notifier.ts';
-import { apiToken, expectWritable, openDataFolder } from './data-folder.ts';
+import { apiToken, expectOutside, expectWritable, openDataFolder } from './data-folder.ts';
 import { openDatabase, openReadOnlyDatabase } from './database.ts';
 import { openFolderBlobs } from './folder-blobs.ts';
 import { explainingFullDisk } from './full-disk.ts';
@@ -18,6 +18,7 @@ import { connectIntegrations } from './integrations.ts';
 import { listenOnLoopback } from './loopback.ts';
 import { type LauncherOptions, type LocalLauncher, openProcessLauncher } from './process-launcher.ts';
 import { gitRepositories } from './repositories.ts';
+import { localPathOf } from './repository-identity.ts';
 import { localSecrets } from './secrets.ts';
 import { openSqliteStore } from './sqlite-store.ts';
 import { createWorker } from './worker.ts';
@@ -92,8 +93,10 @@ export function openLocalHost(options: HostOptions) {
       ...(folder.isReadOnly && { branches: undefined }),
     },
     notificationSenders: integrations.notificationSenders,
-    configFor: async (repository) =>
-      hostConfigForRepository({ ...options, config: (await options.currentConfig?.()) ?? config }, repository),
+    async configFor(repository) {
+      if (!options.isSandboxed) expectOutside(folder, localPathOf(repository));
+      return hostConfigForRepository({ ...options, config: (await options.currentConfig?.()) ?? config }, repository);
+    },
     admit({ storyId, roles }) {
       if (!options.assertAgentsReady) return;
       options.assertAgentsReady(Object.values(roles).flatMap(({ ladder }) => ladder.map(({ agent }) => agent)));
