@@ -60,6 +60,8 @@ const pullRequestContexts = {
 const windowsOrMacosPattern = /windows|macos|\bwin\b|darwin/i;
 /** Secrets that only raise a rate limit, reach a cache or upload a report. */
 const optionalSecretPattern = /GITHUB_TOKEN|GH_TOKEN|TURBO|NX_|CODECOV|COVERALLS|DEVELOCITY|GRADLE_|CACHE|DD_|DATADOG/i;
+const matrixVersionKeyPattern = /^(node|python|ruby|go|php)([-_]?version)?$/i;
+
 /** A matrix key whose values are different work. For any other key, one value is enough. */
 const matrixTaskKeyPattern =
   /^(task|script|command|cmd|check|suite|package|module|project|workspace|dir|directory|folder)s?$/i;
@@ -176,7 +178,7 @@ function stepsOf(
   });
 }
 
-/** One combination of the matrix on Linux for each task that it names, with a stable toolchain where there is a choice. */
+/** One combination of the matrix on Linux for each task that it names, with the newest stable toolchain where there is a choice. */
 function matrixCombinations(matrix: unknown, isLinux: (matrix: unknown) => boolean): unknown[] {
   if (typeof matrix === 'string') return [unknownValue];
   const { include, exclude, ...axes } = LenientMapping.parse(matrix);
@@ -203,13 +205,19 @@ function matrixCombinations(matrix: unknown, isLinux: (matrix: unknown) => boole
 
   const rank = (each: ExpressionContexts) => {
     const text = JSON.stringify(each);
-    const isUnusual = /nightly|beta|head|pypy|jruby|lowest|minim|aarch64|\barm|i686|musl|"experimental":true/i.test(
-      text,
-    );
+    const isUnusual =
+      /nightly|beta|-dev\b|head|pypy|jruby|lowest|minim|aarch64|\barm|i686|musl|"experimental":true/i.test(text);
     const isMain = /\bstable\b|"(lint|analysis)":(true|"lint")/.test(text);
     return 2 * Number(isUnusual) - Number(isMain);
   };
-  const usable = all.filter(isLinux).sort((a, b) => rank(a) - rank(b));
+  // Old versions often need steps of their own, such as older packages.
+  const versionIn = (each: ExpressionContexts) =>
+    Object.entries(each)
+      .flatMap(([key, value]) => (matrixVersionKeyPattern.test(key) && String(value).match(/^\d[\d.]*/)) || [])
+      .join();
+  const usable = all
+    .filter(isLinux)
+    .sort((a, b) => rank(a) - rank(b) || versionIn(b).localeCompare(versionIn(a), 'en', { numeric: true }));
   const byTask = Map.groupBy(usable, (each) =>
     JSON.stringify(Object.entries(each).filter(([key]) => matrixTaskKeyPattern.test(key))),
   );

@@ -80,3 +80,10 @@ test("CircleCI's own commands and executors are followed, and a step that is no 
 
   expect([setup, checks, services.length]).toEqual(['npm ci', ['npm test'], 1]);
 });
+
+test('of a matrix of versions, the newest stable one is taken', () => {
+  const matrix = { 'node-version': ['0.8', '9.11', '22.x', '25-nightly'] };
+  const content = workflow({ run: `npm run test:\${{ matrix.node-version }}` }, { strategy: { matrix } });
+
+  expect(proposed(gitHub, content).checks).toEqual(['npm run test:22.x']);
+});
