@@ -7,14 +7,16 @@ import { RunFailure } from '../context/run-failure.ts';
 import { holdIfEnvironmentFails } from '../gate/environment-faults.ts';
 import { followLaterConfigs } from '../gate/later-config.ts';
 import { inheritedConflictsIn } from '../git/inherited-conflicts.ts';
+import { fromBytePath, listPaths } from '../git/paths.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
 import { createRedactingWriter } from '../log/redact.ts';
 import { preparePrompt } from '../prompts/prepare-prompt.ts';
 import { startServices } from '../services/start-services.ts';
+import type { Checkout } from '../workspace/checkout.ts';
 import { copiedFiles } from '../workspace/copied-files.ts';
 import { refreshIndex } from '../workspace/git-state.ts';
 import { recordSetupChanges } from '../workspace/seal.ts';
-import { untrackedRoots } from '../workspace/untracked-files.ts';
+import { ignoredRootsSince, untrackedRoots } from '../workspace/untracked-files.ts';
 import { openWorkspace } from '../workspace/workspace.ts';
 import { gateWork } from './gate-work.ts';
 import { saveWork } from './save-work.ts';
@@ -53,6 +55,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
   const { prompt } = await preparePrompt(runSpec.agent, { job, isSandboxed }, workspace);
   // A service's line must not land in the middle of a secret that the log has yet to redact.
   const { write: log, end: endLog } = createRedactingWriter(run.redactor, run.log);
+  const started = Date.now();
   const turn = await runAgent({ ...run, log, agentSpec: runSpec.agent, job, prompt, sandbox, sandboxPaths, fileRoot });
   endLog();
   run.record(turn);
@@ -80,8 +83,18 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
   const isFinished = work && !failure && !(await isWaitingForOthers(report, job));
   if (isFinished) await run.reportBuilt();
   else for (const fault of work?.leftOut ?? []) run.log(`\n${fault.message}\n`);
+  if (isFinished) await logIgnoredFiles(run, checkout, started);
   await workspace.close();
   if (isFinished) await gateWork(run, repo, work, runSpec);
+}
+
+/** Most are build output, but a pattern such as `lib/` may also match new source files. */
+async function logIgnoredFiles(run: JobContext, checkout: Checkout, since: number): Promise<void> {
+  const paths = await ignoredRootsSince(checkout, since).catch(() => []);
+  if (paths.length > 0)
+    run.log(
+      `\nThe builder wrote to ${listPaths(paths.map(fromBytePath))}. Git ignores that, so it is in the commit only if it was added with "git add -f".\n`,
+    );
 }
 
 const withSummary = (spec: CommitSpec, summary: string): CommitSpec => ({

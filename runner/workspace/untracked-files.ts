@@ -26,6 +26,13 @@ export const untrackedRoots = (checkout: Checkout): Promise<string[]> =>
     withBytePaths,
   );
 
+/** The ignored files and folders that have changed since a time. No untrusted program may be running. */
+export async function ignoredRootsSince(checkout: Checkout, time: number): Promise<string[]> {
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', '--no-empty-directory'];
+  const paths = await gitFields(gitWithoutAttributes(checkout), args, withBytePaths);
+  return paths.filter((path) => lstatSync(absolutePathOf(checkout, path)).mtimeMs >= time);
+}
+
 /** Returns a function that restores the untracked files. No untrusted program may be running at either time. */
 export async function saveUntrackedFiles(checkout: Checkout): Promise<() => Promise<void>> {
   const before = new Set(await untrackedFiles(checkout));

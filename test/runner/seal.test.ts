@@ -229,3 +229,11 @@ test.each(['is stopped', 'times out'])('a builder that %s keeps the work that it
   const built = await run.finished;
   expect([story.changesOf(built), built.work.leftOut]).toEqual([['M a.txt', 'A b'], undefined]);
 });
+
+test('the log names the ignored files that the builder wrote, and not those of setup', async () => {
+  const story = await stage(`printf 'lib/\\ndeps/\\n' > .gitignore; mkdir src; touch src/a`);
+  const { log } = await story.build('sleep 0.1; mkdir src/lib; touch b src/lib/new', {
+    setup: 'mkdir deps; touch deps/a',
+  });
+  expect(log).toContain('The builder wrote to src/lib/. Git ignores that');
+});
