@@ -78,7 +78,9 @@ async function connectToRun(name: string, flags: Flags, options?: Partial<LocalH
   await using opening = new AsyncDisposableStack();
   const connection = opening.use(await connect(flags, hostSetup && { ...hostSetup, ...options }));
   const { client } = connection;
-  if (flags.config) await checkConfigApplies(client, await client.story(name, { refresh: false }), hostSetup, flags);
+  // `land` connects again, with options, to run what it has requested.
+  if (hostSetup && !options)
+    await checkConfigApplies(client, await client.story(name, { refresh: false }), hostSetup, flags);
   opening.move();
   return connection;
 }

@@ -1,9 +1,12 @@
+import { commitOf } from '../../local/git.ts';
+import { configInClone } from '../../local/repositories.ts';
+import { localPathOf } from '../../local/repository-identity.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { isClosed } from '../../shared/schemas/api/story-status.ts';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
 import { type Config, isNegatedGlob } from '../../shared/schemas/config/config.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
-import { joinChecks } from '../../shared/schemas/story/policy.ts';
+import { joinChecks, resolveCheck } from '../../shared/schemas/story/policy.ts';
 import type { Flags } from '../flags.ts';
 import { nextCommand } from '../terminal/next-command.ts';
 import { printStderr } from '../terminal/output.ts';
@@ -21,7 +24,9 @@ export async function checkConfigApplies(
   flags: Flags,
 ): Promise<void> {
   if (!hostSetup || story.isPlan || isClosed(story)) return;
-  const { editable, evaluators } = termsLackedBy(story, await submissionOf(client, story.id), hostSetup.config);
+  const { evaluators, ...lacked } = termsLackedBy(story, await submissionOf(client, story.id), hostSetup.config);
+  const followed = flags.config || lacked.editable.length === 0 ? [] : await gateTermsOfTarget(story);
+  const editable = lacked.editable.filter((item) => !followed.includes(item));
   const quote = (item: string) => terminalSafe(JSON.stringify(item));
   const lacking = [...editable.map(quote), ...evaluators.map((name) => `the evaluator ${quote(name)}`)];
   if (lacking.length === 0) return;
@@ -36,6 +41,15 @@ export async function checkConfigApplies(
     ? `${keptPanel} to have all of that.`
     : `It gains only the checks and protections that are committed to its target. To add others: ${edit}`;
   printStderr(`warning: the ${cause} ${advice}`);
+}
+
+/** The checks and protections that are committed to the story's target, which its gate gains with its next update. */
+async function gateTermsOfTarget({ repository, target }: StoryView): Promise<string[]> {
+  const folder = localPathOf(repository);
+  const tip = folder && target && (await commitOf(folder, `refs/heads/${target.branch}`));
+  const committed = tip ? await configInClone(folder, tip).catch(() => undefined) : undefined;
+  const { checks = [], protect = [] } = committed?.config.defaults ?? {};
+  return [...checks.map((check) => resolveCheck(check).run), ...protect];
 }
 
 /** What the config asks for that the story neither has nor has waived. An edit can add checks, criteria and protections. */

@@ -228,3 +228,24 @@ test('an edit that only reorders the checks is an edit', async () => {
   const { checks } = await machine.json(['edit', id, machine.write('../edit.yaml', 'checks: [build, test]')]);
   expect(checks.map(({ run }) => run)).toEqual(['build', 'test']);
 });
+
+test('land warns of a check that is not committed, and not of one that the target has', async () => {
+  const machine = newMachine();
+  const { id } = await machine.json(['run', machine.story(), ...scripted]);
+  machine.commit({ 'tribunal.yaml': 'defaults: { checks: [echo committed] }' });
+  machine.write('tribunal.yaml', 'defaults: { checks: [echo committed, echo edited] }');
+  const { stderr } = await machine.tribunal(['land', id]);
+  expect(stderr.match(/asks for .*, which/g)).toEqual(['asks for "echo edited", which']);
+});
+
+test('without the sandbox, a data folder inside the repository is refused', async () => {
+  const { exitCode, stderr } = await newMachine().tribunal([
+    'submit',
+    '--spec',
+    'a',
+    '--data-dir',
+    '.data',
+    ...scripted,
+  ]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('is inside the repository')]);
+});
