@@ -28,7 +28,7 @@ export interface CheckRun extends Pick<CommandOutcome, 'fault' | 'code'> {
   /** The tracked files that any try changed, and the files that the work deleted and a try brought back. */
   rewritten: string[];
   hunks: Rewrites;
-  /** Git's index, if it staged files, and HEAD, if it moved that. Those are undone too, but are no fault. */
+  /** Git's index, if it staged files, HEAD, if it moved that, and files whose line ends or permissions it changed. Those are undone too, but are no fault. */
   changedInGit: string[];
   /** If it failed, the settings that its output says it lacked. */
   missing: string[];
@@ -70,9 +70,12 @@ export async function openCheckWorkspace(
   const workspace = opening.use(await openWorkspace(context, repo, options));
   const { checkout, setupFault, setupMissing } = workspace;
   if (keepsRewrites && checkout.isCopy) await refreshIndex(context, workspace.sandbox);
+  const unseenByGit: string[] = [];
   const undoChanges: UndoChanges = keepsRewrites
     ? async () => new Map()
-    : await watchTrackedFiles(checkout, new Set(work.map(({ path }) => path)));
+    : await watchTrackedFiles(checkout, new Set(work.map(({ path }) => path)), (paths) => {
+        for (const path of paths) unseenByGit.push(path);
+      });
   const gone = new Set(work.filter(({ status }) => status === 'deleted').map(({ path }) => path));
 
   /** The deleted files that now exist again, each reported once. Ignored files count as build output. */
@@ -98,7 +101,8 @@ export async function openCheckWorkspace(
       const indexSize = sizeOf(checkout, gitIndex);
       for (const [path, found] of await undoChanges()) hunks.set(path, [...(hunks.get(path) ?? []), ...found]);
       for (const path of await broughtBack()) hunks.set(path, []);
-      for (const path of changesInGit(checkout, indexSize, headLogSize)) changedInGit.add(path);
+      for (const path of [...changesInGit(checkout, indexSize, headLogSize), ...unseenByGit.splice(0)])
+        changedInGit.add(path);
       return outcome;
     };
     const first = await attempt();
@@ -120,7 +124,7 @@ export async function openCheckWorkspace(
   const indexSizeAfterSetup = sizeOf(checkout, gitIndex);
   const hunksOfSetup: Rewrites = options.setup ? await undoChanges() : new Map();
   const rewrittenBySetup = options.setup ? [...hunksOfSetup.keys(), ...(await broughtBack())] : [];
-  const changedInGitBySetup = changesInGit(checkout, indexSizeAfterSetup, undefined);
+  const changedInGitBySetup = [...changesInGit(checkout, indexSizeAfterSetup, undefined), ...unseenByGit.splice(0)];
   const listUntracked = async () => new Set(services?.length ? await untrackedFiles(checkout) : []);
   const beforeServices = await listUntracked();
   // Services start from the commit's own files, as checks do.

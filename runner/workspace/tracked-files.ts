@@ -77,9 +77,14 @@ export async function noteTouchedFiles(checkout: Checkout): Promise<() => void> 
 
 /**
  * Watches the tracked files of a checkout on which only setup has run, and of its submodules. Only those that setup
- * touched, or whose inode shows a change, are read.
+ * touched, or whose inode shows a change, are read. `onUnseenByGit` gets those restored files in which git saw no
+ * change, as with other line ends or permissions.
  */
-export async function watchTrackedFiles(fresh: Checkout, linesOf = new Set<string>()): Promise<UndoChanges> {
+export async function watchTrackedFiles(
+  fresh: Checkout,
+  linesOf = new Set<string>(),
+  onUnseenByGit?: (paths: string[]) => void,
+): Promise<UndoChanges> {
   // The index is copied, because a snapshot needs the original to find the changed files.
   const checkout = { ...fresh, folder: mkdtempSync(join(fresh.repo.folder, 'watch-')) };
   copyIndex(fresh, indexFileOf(checkout));
@@ -99,7 +104,9 @@ export async function watchTrackedFiles(fresh: Checkout, linesOf = new Set<strin
   return async () => {
     restoreFolders();
     const touched = touchedAmong(checkout, files);
-    const changed = await restoreFiles(checkout, touched, linesOf);
+    const differing = touched.filter(statsDifferIn(checkout, ['size', 'mode']));
+    const changed = await restoreFiles(checkout, touched, differing, linesOf);
+    onUnseenByGit?.(differing.map(({ path }) => fromBytePath(path)).filter((path) => !changed.has(path)));
     if (isIndexStale || touched.length > 0) {
       // Commands such as `git diff-index` take a file whose times are not the index's for a changed one.
       await git(gitWithAttributes(checkout), ['update-index', '-q', '--ignore-submodules', '--refresh']);
@@ -147,7 +154,12 @@ export function saveFolders(checkout: Checkout, paths: string[]): () => void {
   };
 }
 
-async function restoreFiles(checkout: Checkout, touched: TrackedFile[], linesOf: Set<string>): Promise<Rewrites> {
+async function restoreFiles(
+  checkout: Checkout,
+  touched: TrackedFile[],
+  differing: TrackedFile[],
+  linesOf: Set<string>,
+): Promise<Rewrites> {
   const rewrites: Rewrites = new Map();
   if (touched.length === 0) return rewrites;
 
@@ -162,9 +174,7 @@ async function restoreFiles(checkout: Checkout, touched: TrackedFile[], linesOf:
     const repository = gitWithAttributes(checkout, touchedIndexOf(checkout));
     rewrites.set(path, linesOf.has(path) ? await hunksOf(repository, ['diff-files'], path) : []);
   }
-  const paths = [...new Set([...changed, ...touched.filter(statsDifferIn(checkout, ['size', 'mode']))])].map(
-    ({ path }) => path,
-  );
+  const paths = [...new Set([...changed, ...differing])].map(({ path }) => path);
   for (const path of paths) rmSync(absolutePathOf(checkout, path), { recursive: true, force: true });
   // A service may already have made a file again.
   await git(

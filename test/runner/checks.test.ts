@@ -66,7 +66,7 @@ test("setup's and earlier checks' untracked files, tags and git settings stay", 
   expect((await story.build('echo two > a.txt', { setup, checks })).faults).toEqual([]);
 });
 
-test('writing the same bytes, or line ends that git does not count, is no fault and needs no run on the base', async () => {
+test('writing the same bytes, or line ends that git does not count, is no fault, and the same bytes need no second run', async () => {
   const story = await stage(
     `printf 'a\\r\\n' > stored; git add stored; git commit -qm CRLF; echo a | tee dos.bat > unix; echo '*.bat eol=crlf' > .gitattributes`,
   );
@@ -76,7 +76,10 @@ test('writing the same bytes, or line ends that git does not count, is no fault 
   const checks = [touch, 'echo a > dos.bat', 'test $(wc -c < dos.bat) = 3 && test $(wc -c < stored) = 3'];
   const built = await story.build('echo > new', { checks });
   expect(built.faults).toEqual([]);
-  expect(readFileSync(`${story.root}/ran`, 'utf8')).toBe('ran\n');
+  // A clone keeps the line ends that the second check wrote.
+  expect(built.gate.checks.map(({ failsInClone }) => failsInClone)).toEqual([undefined, undefined, true]);
+  await story.build('echo > new', { checks: [touch.replace('/ran', '/once')] });
+  expect(readFileSync(`${story.root}/once`, 'utf8')).toBe('ran\n');
 });
 
 test('a rewrite that also happens on the base is excused and undone, after one run there', async () => {
@@ -402,4 +405,13 @@ test('setup and checks get no pipe as their input, so a search that names no pat
   const checks = [`! ${search}`, `true\n! ${search}`, search];
   const built = await story.build('echo TODO > b', { setup: 'test -c /dev/stdin', checks });
   expect(outcomesOf(built)).toEqual(['failed', 'failed', 'passed']);
+});
+
+test.each([
+  ['setup', { setup: 'sh generate', checks: ['grep -x a data'] }],
+  ['an earlier check', { checks: ['sh generate', 'grep -x a data'] }],
+])('a check must pass with the line ends that %s writes', async (_, options) => {
+  const story = await stage(`echo '* text=auto' > .gitattributes; echo 'echo a > data' > generate; sh generate`);
+  const { gate } = await story.build(`echo 'printf "a\\\\r\\\\n" > data' > generate`, options);
+  expect(gate.faults).toEqual([{ kind: 'check', message: expect.stringContaining('rewritten data.') }]);
 });
