@@ -43,6 +43,8 @@ export function builderSections(job: Job, isSandboxed?: boolean): Sections {
           'Each was judged alone, so make the parts work together and add what none of them covers. If the whole already meets the criteria, change nothing.',
         untrustedList(subtasks.map(({ name, state, summary }) => `${name} (${state})${summary ? `: ${summary}` : ''}`)),
       ),
+    job.subtaskCriteria &&
+      section('Criteria that subtasks have met, and that must stay met', untrustedList(job.subtaskCriteria)),
     conflicts.length > 0 &&
       section(
         'Conflicts',

@@ -47,6 +47,15 @@ export function reviewSections(job: Job, { diff, sinceRejected, files, repositor
     ...gateSections(job),
     ...fileLists.map((list) => atMost(maxFileListBytes, list)),
     section('Subtasks that were cancelled, at any depth, and whose work is absent', untrustedList(cancelled)),
+    job.subtaskCriteria &&
+      atMost(
+        maxFileListBytes,
+        section(
+          'Criteria that subtasks met on their own commits',
+          'Joining them, or a later fix, may have undone one. Unless the spec, an answer or a note asks for that, it is a blocking finding.',
+          untrustedList(job.subtaskCriteria),
+        ),
+      ),
     diffSection(`The diff, from ${job.base} to ${job.commit}`, diff, true),
     job.earlierRounds.length > 0 && section('Earlier rounds', laterRound, ...job.earlierRounds.map(describeRound)),
     sinceRejected && diffSection('The diff since the rejected commit', sinceRejected, false),

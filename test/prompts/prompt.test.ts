@@ -269,3 +269,10 @@ test("the fix of an update, and its review, are shown the conflicts and the targ
     expect(trusted(prompt)).not.toContain('PLANTED');
   }
 });
+
+test("a parent's builder and reviewers are given the criteria of its verified subtasks", async () => {
+  const it = given({ tasks: [{ name: 'a', instructions: 'a', acceptanceCriteria: ['It holds TWO'] }] });
+  it.approve('a');
+  expect(await promptFor(it, it.attempt())).toContain('a: It holds TWO');
+  expect(await promptFor(it, it.toArbiter())).toContain('a: It holds TWO');
+});

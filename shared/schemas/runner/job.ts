@@ -73,6 +73,8 @@ export interface Job {
   verdicts: { evaluator: string; approved: boolean; reasoning: string }[];
   /** Its finished subtasks, and cancelled ones at any depth. Reviewers get no summaries. */
   subtasks: { name: string; state: 'COMPLETED' | 'CANCELLED'; summary?: string }[];
+  /** The criteria of its verified subtasks, at any depth. Absent if they have none of their own. */
+  subtaskCriteria?: string[];
   conflicts: string[];
   /** For the fix of an update, and its review: the files that conflicted, and the messages of the target's commits. */
   merge?: { target: string; conflicts: string[]; messages: string[] };

@@ -4,7 +4,7 @@ import { receiptMarkdown } from '../../text/receipt-markdown.ts';
 import { earlierRoundOf, findingsToFix } from '../earlier-round.ts';
 import { findingsOn, verdictsOn } from '../findings.ts';
 import { droppedProofsIn } from '../lasting-proofs.ts';
-import { attemptOf, currentAttempt, descendantsOf, isRoot, lineageOf, mergeToFix } from '../lookup.ts';
+import { attemptOf, currentAttempt, descendantsOf, isRoot, isVerified, lineageOf, mergeToFix } from '../lookup.ts';
 import { editedReason, unreadNoteReason } from '../notes.ts';
 import { answersForPlanner, planningOf } from '../plan/plan-job.ts';
 import type { Attempt, Story, Task } from '../state.ts';
@@ -41,6 +41,7 @@ export function jobFor(story: Story, task: Task): JobDraft {
     panel: task.kind === 'evaluator' ? attempt.panel?.map(({ role }) => role) : undefined,
     verdicts: task.kind === 'arbiter' ? verdictsOn(attempt) : [],
     subtasks: subtasksOf(attempt, isBuilder),
+    subtaskCriteria: subtaskCriteriaOf(attempt),
     answers: [...(story.plan ? answersForPlanner(story.plan) : []), ...story.answers],
     gate: isBuilder ? undefined : attempt.gate,
     earlierRounds: position.attempts
@@ -89,6 +90,13 @@ function subtasksOf(attempt: Attempt, isBuilder: boolean): JobDraft['subtasks'] 
     state: position.cancelled ? 'CANCELLED' : 'COMPLETED',
     summary: isBuilder ? currentAttempt(position).summary : undefined,
   }));
+}
+
+function subtaskCriteriaOf(attempt: Attempt): JobDraft['subtaskCriteria'] {
+  const criteria = descendantsOf(attempt)
+    .filter(isVerified)
+    .flatMap(({ name, own }) => (own.acceptanceCriteria ?? []).map((criterion) => `${name}: ${criterion}`));
+  return criteria.length > 0 ? criteria : undefined;
 }
 
 function lastRunOf(story: Story, task: Task): JobDraft['lastRun'] {
