@@ -11,6 +11,7 @@ import { resultsOnBase } from './base-results.ts';
 import type { Candidate } from './candidate.ts';
 import { type CheckRun, runSetupAndChecks } from './checks.ts';
 import { holdIfEnvironmentFails } from './environment-faults.ts';
+import { confirmWithoutPointers } from './lfs-files.ts';
 import { hasFault, notRun, withCheckNote } from './outcomes.ts';
 import { ranWith } from './ran-with.ts';
 import { excusedRewrites } from './rewrites/excused-rewrites.ts';
@@ -77,7 +78,8 @@ export async function testCommit(
   const tested = { commit, base, work };
   const withRewrites = await confirmWithRewritesKept(context, repo, tested, gateSpec, results, gate);
   const withoutVariables = await confirmWithoutWorkspaceVariables(context, repo, tested, gateSpec, withRewrites);
-  return confirmWithoutAdditions(context, repo, tested, gateSpec, withoutVariables);
+  const withoutPointers = await confirmWithoutPointers(context, repo, tested, gateSpec, withoutVariables);
+  return confirmWithoutAdditions(context, repo, tested, gateSpec, withoutPointers);
 }
 
 const unpublishedFault = (path: string): GateFault => ({

@@ -31,6 +31,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
       ...waiver,
     })),
     ...waiversOfChecksThatFailInClone(attempt),
+    ...waiversOfChecksOfPointers(attempt),
     ...waiversOfDroppedProofs(story, attempt),
     ...waiversOfLaterCriteria(story, attempt),
     ...waiversOfLaterEvaluators(story, attempt),
@@ -63,6 +64,14 @@ function waiversOfChecksThatFailInClone(attempt: Attempt): Waiver[] {
   const failing = attempt.gate?.checks.filter(({ failsInClone }) => failsInClone) ?? [];
   return failing.map(({ run }) => {
     const message = `In a clone, where setup and the checks rewrite tracked files, both the work and its base fail the check: ${run}`;
+    return { kind: 'check', ...waiverAttemptFields(attempt), person: null, message };
+  });
+}
+
+function waiversOfChecksOfPointers(attempt: Attempt): Waiver[] {
+  const reading = attempt.gate?.checks.filter(({ readsLfsFiles }) => readsLfsFiles) ?? [];
+  return reading.map(({ run }) => {
+    const message = `The gate has only the pointers of Git LFS files, and this check depends on their content: ${run}`;
     return { kind: 'check', ...waiverAttemptFields(attempt), person: null, message };
   });
 }

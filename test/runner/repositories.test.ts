@@ -252,3 +252,12 @@ test('existing work in a shallow clone can be reviewed once the clone is deepene
   expect(adopted.faults).toEqual([]);
   expect((await story.review(adopted, 'test -f b')).failure).toBeUndefined();
 });
+
+test('a check that passes only on an LFS pointer is known, and one that fails is told of pointers', async () => {
+  const story = await stage(`echo '*.bin filter=lfs diff=lfs -text' > .gitattributes; ${pointer('a')} > 'a b.bin'`);
+  const checks = ['test -f "a b.bin" && git diff --exit-code', 'cksum *.bin | cmp - sums'];
+  const { gate } = await story.build('cksum *.bin > sums', { setup: 'touch installed', checks });
+  expect([gate.faults, gate.checks.map(({ readsLfsFiles }) => readsLfsFiles)]).toEqual([[], [undefined, true]]);
+  const failed = await story.build('echo > sums', { checks });
+  expect(failed.gate.checks[1].notes).toEqual([expect.stringContaining('only the pointers')]);
+});

@@ -538,9 +538,9 @@ test.each([
   expect(receiptOf(it.story).headline.kind).toBe(kind);
 });
 
-test('a check that passes only because rewrites were undone is a waiver', () => {
+test.each(['failsInClone', 'readsLfsFiles'])('a check that passes with %s is a waiver', (mark) => {
   const it = given();
-  const checks = [{ run: 'git diff --exit-code', outcome: 'passed', output: '', seconds: 1, failsInClone: true }];
+  const checks = [{ run: 'git diff --exit-code', outcome: 'passed', output: '', seconds: 1, [mark]: true }];
   it.run(it.attempt(), { ...built('first'), gate: { faults: [], checks } });
   it.approve();
   expect(storyView(it.story, 0).waivers).toMatchObject([

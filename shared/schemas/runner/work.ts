@@ -101,6 +101,7 @@ export const CheckResult = z.object({
     .boolean()
     .optional()
     .describe('Set if it passed only because rewrites were undone, which is a waiver.'),
+  readsLfsFiles: z.boolean().optional().describe('Set if it depends on Git LFS pointers, which is a waiver.'),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
