@@ -34,11 +34,17 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
     setup: isNewSetup ? laterSetup(gate.setup, replaced.setup, now.setup) : gate.setup,
     services: servicesOrNone([...keptServices, ...without(now.services, [...(old.services ?? []), ...services])]),
   };
+  // `after` may be a branch's config, which lacks what the target's has gained. So what it left unchanged stays as it was.
+  const ofRepository = {
+    setup: (isNewSetup ? now : replaced).setup,
+    services: (isNewServices ? now.services : (replaced.services ?? now.services)) ?? [],
+    checks: requiredChecks(now, [{ checks: gate.ofRepository?.checks }]),
+  };
   return {
     ...gate,
     ...own,
-    ofRepository: { setup: (isNewSetup ? now : replaced).setup, services: (isNewServices ? now : replaced).services },
-    withoutAdditions: withoutAdditions(own, { ...now, checks: requiredChecks(now, []) }),
+    ofRepository,
+    withoutAdditions: withoutAdditions(own, ofRepository),
     checks: isSameData(old.checks, now.checks)
       ? gate.checks
       : requiredChecks(now, [{ checks: gate.checks }]).filter(({ run }) => !skipChecks.includes(run)),

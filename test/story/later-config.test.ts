@@ -104,3 +104,13 @@ test('a later config that stops naming its evaluators gains the default ones', (
   ]);
   expect(withLaterReview({}, at(), at()).laterEvaluators).toBeUndefined();
 });
+
+test.each([
+  { setup: 'new', checks: ['test'] },
+  { setup: 'old', checks: ['test', 'lint'] },
+])("after the target's config became %j, the branch's older one leaves the run without additions as it is", (later) => {
+  const old = { setup: 'old', checks: ['test'] };
+  const story = { setup: 'old && mine', checks: [resolveCheck('test')], ofRepository: { setup: 'old' } };
+  const gate = gateAfter(gateAfter(story, old, later), old, old);
+  expect(gate.withoutAdditions).toMatchObject(later);
+});

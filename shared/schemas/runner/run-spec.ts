@@ -76,8 +76,8 @@ export interface GateSpec {
   skipChecks?: string[];
   /** Set for the root, if the story adds to the committed setup or services: those, and the commands of the repository's checks. */
   withoutAdditions?: { setup?: string; services?: Service[]; checks: string[] };
-  /** Set for the root: the part of `setup` and `services` that the repository's config gave, which a later config replaces. */
-  ofRepository?: { setup?: string; services?: Service[] };
+  /** Set for the root: the part of `setup` and `services` that the repository's config gave, which a later config replaces. `checks` are those of later configs. */
+  ofRepository?: { setup?: string; services?: Service[]; checks?: Check[] };
   /** The subfolder whose config that gate follows too, with a final slash. */
   configFolder?: string;
   /** Whether a person has said that the config is not why the checks fail. */
