@@ -45,6 +45,7 @@ export function startingConfig(proposal: Proposal): string {
     (source) => yamlComment(`Left out of ${source}:`),
     ({ run, reason }) => [yamlComment(`- ${shortenScript(run)} (${reason})`)],
   );
+  // Prettier removes a blank line after the last key, and a repository's checks may run it on this file.
   return `# Tribunal's config. Everything has a default. "tribunal doctor" tests it, and "tribunal schema config" lists every key.
 
 # Defaults for every story. Once this file is committed, they apply wherever a story is submitted from.
@@ -58,7 +59,7 @@ defaults:
   # policy:
   #   budgetUsd: 25
   #   maxFixAttempts: 3
-
+#
 # claude, codex or gemini. The default is the one that is installed and has a key or login.
 # agent: claude
 
