@@ -26,11 +26,14 @@ export async function mayHaveStaleDownloads({ repo, commit }: Checkout): Promise
   const diff = (...args: string[]) => git(repo, ['diff-tree', '-r', repo.base, commit, ...args]);
   if (await diff('--name-only', '--regexp-ignore-case', `-G${offlineSetting}`)) return true;
   const lockFiles = changed.filter(isLockFile);
-  return lockFiles.length > 0 && keepsHashOfChangedPackage(await diff('-U1', '--', ...pathspecCovering(lockFiles)));
+  if (lockFiles.length === 0) return false;
+  const pathspec = pathspecCovering(lockFiles);
+  const patch = await diff('-U1', '--', ...pathspec);
+  // Some lock files have the hash below the address, and others have both on one line. An entry may also be a copy.
+  if (hashBelowChange.test(patch)) return true;
+  const added = hashesIn((patch.match(/^\+.*/gm) ?? []).join('\n'));
+  const search = ['grep', '-hE', 'sha[0-9]+[-:]', repo.base, '--', ...pathspec];
+  return added.size > 0 && !added.isDisjointFrom(hashesIn(await git(repo, search, { allowsExitCode1: true })));
 }
 
-/** Some lock files have the hash below the address, and others have both on one line. */
-function keepsHashOfChangedPackage(diff: string): boolean {
-  const hashesIn = (lines: RegExp) => new Set((diff.match(lines) ?? []).join('\n').match(/\bsha\d+[-:][\w+/=]+/g));
-  return hashBelowChange.test(diff) || !hashesIn(/^-.*/gm).isDisjointFrom(hashesIn(/^\+.*/gm));
-}
+const hashesIn = (text: string) => new Set(text.match(/\bsha\d+[-:][\w+/=]+/g));

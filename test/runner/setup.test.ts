@@ -56,6 +56,7 @@ test.each([
   ['changes a locked version with its hash', `printf 'resolved 2\\nintegrity b\\n' > yarn.lock`, '1'],
   ['changes an address on the line of its hash', 'echo "{integrity: sha512-a, tarball: b}" > pnpm-lock.yaml', '2'],
   ['changes a hash on the line of its address', 'echo "{integrity: sha512-b, tarball: b}" > pnpm-lock.yaml', '1'],
+  ['copies a hash into a new entry', 'echo "{integrity: sha512-a, tarball: b}" >> pnpm-lock.yaml', '2'],
   ["changes a package manager's settings", 'mkdir web; echo registry=elsewhere > web/.npmrc', '2'],
   ['makes a script install offline', 'echo "UV_OFFLINE=1 uv sync" > install.sh', '2'],
 ])("the base's downloads hide no fault of work that %s", async (_, work, downloads) => {
