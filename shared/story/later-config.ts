@@ -2,6 +2,8 @@ import { type Config, isNegatedGlob, untrustedDefaultsOf } from '../schemas/conf
 import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
 import type { Gate } from '../schemas/runner/work.ts';
+import { type Check, resolveCheck } from '../schemas/story/policy.ts';
+import type { CheckEntry } from '../schemas/story/story-file.ts';
 import { withoutAdditions } from './additions.ts';
 import { requiredChecks } from './merge-configs.ts';
 import { runsSetup } from './setup-script.ts';
@@ -47,7 +49,9 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
     withoutAdditions: withoutAdditions(own, ofRepository),
     checks: isSameData(old.checks, now.checks)
       ? gate.checks
-      : requiredChecks(now, [{ checks: gate.checks }]).filter(({ run }) => !skipChecks.includes(run)),
+      : requiredChecks(now, [{ checks: withLongerTimeouts(gate.checks, now.checks) }]).filter(
+          ({ run }) => !skipChecks.includes(run),
+        ),
     // The story's own globs stay last, so that a person can lift a new protection too.
     protect: gate.protect.toSpliced(repositoryProtect.length, 0, ...protect),
     repositoryProtect: [...repositoryProtect, ...protect],
@@ -74,6 +78,14 @@ export function withLaterReview(
     laterCriteria: follow(review.laterCriteria, ({ acceptanceCriteria }) => acceptanceCriteria),
     laterEvaluators: follow(review.laterEvaluators, ({ policy }) => policy?.evaluators ?? unnamedPanel),
   };
+}
+
+function withLongerTimeouts(checks: Check[], later: CheckEntry[] = []): Check[] {
+  const timeouts = new Map(later.map(resolveCheck).map(({ run, timeoutMinutes }) => [run, timeoutMinutes]));
+  return checks.map((check) => ({
+    ...check,
+    timeoutMinutes: Math.max(check.timeoutMinutes, timeouts.get(check.run) ?? 0),
+  }));
 }
 
 /** What a config's "!" globs take out of its protections. Ending such an exception protects those paths. */

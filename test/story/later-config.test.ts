@@ -114,3 +114,8 @@ test.each([
   const gate = gateAfter(gateAfter(story, old, later), old, old);
   expect(gate.withoutAdditions).toMatchObject(later);
 });
+
+test("a later config's longer timeout applies", () => {
+  const later = { checks: [{ run: 'test', timeoutMinutes: 60 }] };
+  expect(gateAfter({ checks: [resolveCheck('test')] }, { checks: ['test'] }, later).checks).toMatchObject(later.checks);
+});
