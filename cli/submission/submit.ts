@@ -15,6 +15,7 @@ import { nextCommand } from '../terminal/next-command.ts';
 import { printStderr } from '../terminal/output.ts';
 import { assertRepeats } from './repeated-key.ts';
 import { repositoryFor, warnOfExcludedWork } from './repository.ts';
+import { submissionOf } from './story-config.ts';
 import { warnOfUnmatchedGlobs } from './unmatched-globs.ts';
 
 export interface Submission {
@@ -49,7 +50,10 @@ export async function submitAndThen(
   const warned = new Set<string>();
   for (const [index, { story, isNew }] of submitted.entries()) {
     const given = drafts[index] ?? draft;
-    if (isNew) await warnOfUnmatchedGlobs(story, chosen.config.defaults.protect);
+    if (isNew) {
+      const ofConfig = chosen.config.defaults.protect && (await submissionOf(client, story.id)).repositoryTerms.protect;
+      await warnOfUnmatchedGlobs(story, ofConfig);
+    }
     if (!isNew) {
       await assertRepeats(client, given, story, { chosen, flags });
       if (runsAgents && story.active && flags.sandbox && !flags.url) assertSandboxInstalled();

@@ -2,7 +2,7 @@ import { allowancesOf } from '../schemas/config/allowances.ts';
 import { type ConfigLayer, configLayerOf, type Defaults, untrustedDefaultsOf } from '../schemas/config/config.ts';
 import { Refusal } from '../schemas/refusal.ts';
 import { expectNoCredentials } from '../schemas/story/repository-url.ts';
-import { withFolderConfig } from '../story/folder-config.ts';
+import { globsInFolder, withFolderConfig } from '../story/folder-config.ts';
 import { conventionsOf, withDefaults, withRoleInstructions } from '../story/merge-configs.ts';
 import { panelUnderPersonalConfig } from '../story/personal-panel.ts';
 import type { HostConfig, PinnedRevisions, Ports, Repositories } from './ports.ts';
@@ -33,7 +33,8 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
   const ofLater = later ? untrustedDefaultsOf(later, !pinned.from || config.setupEnv.length === 0) : {};
   const edits = atRoot && (await uncommittedEdits(repositories, pinned, atRoot.config));
   const added = edits ? untrustedDefaultsOf({ defaults: edits }, false) : ofLater;
-  const additions = { ...added, protect: [...(added.protect ?? []), ...(atBase?.linkedPaths ?? [])] };
+  const ofFolder = configFolder ? globsInFolder(config.defaults.protect ?? [], configFolder) : [];
+  const additions = { ...added, protect: [...(added.protect ?? []), ...ofFolder, ...(atBase?.linkedPaths ?? [])] };
 
   const { personal: hostsPersonal, ...ofHost } = configLayerOf(config, isPreferred);
   const personal = sent?.personal ?? hostsPersonal;

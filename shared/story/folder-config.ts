@@ -1,4 +1,4 @@
-import { type Config, untrustedDefaultsOf } from '../schemas/config/config.ts';
+import { type Config, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
 import { joinChecks } from '../schemas/story/policy.ts';
 import { runsSetup } from './setup-script.ts';
 import { isSameData } from './terms.ts';
@@ -23,15 +23,12 @@ export function withFolderConfig(
   const { checks, protect = [], setup, services } = untrustedDefaultsOf(folder.config, true);
   const evaluators = union(ofRoot.policy?.evaluators, folder.config.defaults.policy?.evaluators);
   const acceptanceCriteria = union(ofRoot.acceptanceCriteria, folder.config.defaults.acceptanceCriteria);
-  const inFolder = protect
-    .filter((glob) => !glob.startsWith(path))
-    .map((glob) => glob.replace(/^(\.?\/)?/, () => path));
   const defaults = {
     ...ofRoot,
     ...(acceptanceCriteria.length > 0 && { acceptanceCriteria }),
     checks: joinChecks([ofRoot.checks ?? [], checks ?? []]),
     // The root's exceptions stay last, where they apply.
-    protect: [...protect, ...inFolder, ...(ofRoot.protect ?? [])],
+    protect: [...protect, ...globsInFolder(protect, path), ...(ofRoot.protect ?? [])],
     ...(setup && (!ofRoot.setup || runsSetup(setup, ofRoot.setup)) && { setup }),
     ...(services && { services: union(ofRoot.services, services) }),
     ...(evaluators.length > 0 && { policy: { ...ofRoot.policy, evaluators } }),
@@ -41,6 +38,12 @@ export function withFolderConfig(
     linkedPaths: union(root?.linkedPaths, folder.linkedPaths),
   };
 }
+
+/** The protections of a subfolder's config, as they count from that folder. */
+export const globsInFolder = (protect: string[], path: string): string[] =>
+  protect
+    .filter((glob) => !isNegatedGlob(glob) && !glob.startsWith(path))
+    .map((glob) => glob.replace(/^(\.?\/)?/, () => path));
 
 const union = <Item>(first: Item[] = [], second: Item[] = []) => [
   ...first,

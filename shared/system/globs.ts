@@ -41,8 +41,15 @@ export function globMatcher(globs: string[]): (path: string) => boolean {
  * that is not the story's own is listed only with such a path.
  */
 export function unmatchedGlobs(paths: string[], own: string[], ofConfig: string[]) {
+  // A subfolder's config has each of its globs twice: as written, and counted from that folder.
+  const spellingsOf = (glob: string) => [
+    glob,
+    ...ofConfig.filter((other) => !other.startsWith('!') && other.endsWith(`/${glob.replace(/^\.?\//, '')}`)),
+  ];
   return [...new Set([...own, ...ofConfig])]
-    .filter((glob) => !glob.startsWith('!') && !paths.some(globMatcher([glob])))
+    .filter(
+      (glob) => !glob.startsWith('!') && !paths.some(globMatcher(own.includes(glob) ? [glob] : spellingsOf(glob))),
+    )
     .map((glob) => ({
       glob,
       deeper: paths.find(globMatcher([`**/${glob.replace(/^\.?\//, '')}`])),

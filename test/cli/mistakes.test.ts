@@ -249,3 +249,23 @@ test('without the sandbox, a data folder inside the repository is refused', asyn
   ]);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('is inside the repository')]);
 });
+
+test.each([
+  ['an uncommitted glob', 'tests/a'],
+  ["a glob that the root's exception covers", 'golden/a.snap'],
+])("in a subfolder's config, %s counts from that folder", async (_, path) => {
+  const machine = newMachine({
+    'tribunal.yaml': 'defaults: { protect: ["!**/*.snap"] }',
+    'web/tribunal.yaml': 'defaults: { protect: [golden/**] }',
+    'web/tests/a': 'Old.',
+    'web/golden/a.snap': 'Old.',
+  });
+  machine.write('web/tribunal.yaml', 'defaults: { protect: [golden/**, tests/**] }');
+  const story = machine.story(
+    { 'builder a 1': { write: { [`web/${path}`]: 'New.' } } },
+    { name: 'a', policy: { maxFixAttempts: 0 } },
+  );
+  const { stdout, stderr } = await machine.tribunal(['run', story, ...scripted], { cwd: `${machine.project}/web` });
+  expect(stdout).toContain(`web/${path} is protected`);
+  expect(stderr).not.toContain('matches no file');
+});
