@@ -3,7 +3,7 @@ import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
 import type { Gate } from '../schemas/runner/work.ts';
 import { type Check, resolveCheck } from '../schemas/story/policy.ts';
-import type { CheckEntry } from '../schemas/story/story-file.ts';
+import type { CheckEntry, Service } from '../schemas/story/story-file.ts';
 import { withoutAdditions } from './additions.ts';
 import { requiredChecks } from './merge-configs.ts';
 import { runsSetup } from './setup-script.ts';
@@ -32,9 +32,10 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
   const isNewServices = !before || !isSameData(old.services, now.services);
   const removedServices = isNewServices ? [...(old.services ?? []), ...(replaced.services ?? [])] : [];
   const keptServices = without(services, without(removedServices, now.services));
+  const leftOut = without(old.services, services);
   const own = {
     setup: isNewSetup ? laterSetup(gate.setup, replaced.setup, now.setup) : gate.setup,
-    services: servicesOrNone([...keptServices, ...without(now.services, [...(old.services ?? []), ...services])]),
+    services: servicesOrNone(isNewServices ? inOrderOf(now.services, keptServices, leftOut) : services),
   };
   // `after` may be a branch's config, which lacks what the target's has gained. So what it left unchanged stays as it was.
   const ofRepository = {
@@ -78,6 +79,12 @@ export function withLaterReview(
     laterCriteria: follow(review.laterCriteria, ({ acceptanceCriteria }) => acceptanceCriteria),
     laterEvaluators: follow(review.laterEvaluators, ({ policy }) => policy?.evaluators ?? unnamedPanel),
   };
+}
+
+/** A service may need an earlier one, so the config's keep their order. The story's own stay before or after them. */
+function inOrderOf(ofConfig: Service[] = [], kept: Service[], leftOut: Service[]): Service[] {
+  const firstOfConfig = kept.findIndex((service) => without([service], ofConfig).length === 0);
+  return without(kept, ofConfig).toSpliced(Math.max(firstOfConfig, 0), 0, ...without(ofConfig, leftOut));
 }
 
 function withLongerTimeouts(checks: Check[], later: CheckEntry[] = []): Check[] {

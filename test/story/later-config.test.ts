@@ -50,9 +50,12 @@ test("a later config's services replace the earlier one's, and the story's own s
   const service = (run: string) => ({ run, ready: 'true' });
   const [old, mine, next] = [service('old'), service('mine'), service('next')];
   expect(gateAfter({ services: [old, mine] }, { services: [old] }, { services: [next] }).services).toEqual([
-    mine,
     next,
+    mine,
   ]);
+  const app = service('app');
+  const { services } = gateAfter({ services: [mine, old, app] }, { services: [old, app] }, { services: [next, app] });
+  expect(services).toEqual([mine, next, app]);
 });
 
 const followed = {
