@@ -8,7 +8,7 @@ import { currentAttempt, descendantsOf, lineageOf, rootAttempt } from './lookup.
 import { loweredTerms } from './lowered-terms.ts';
 import { checksPassedByRemoval } from './removed-preparation.ts';
 import type { Attempt, Position, Story } from './state.ts';
-import { checksOf, termsOf } from './terms.ts';
+import { checksOf, isSameData, termsOf } from './terms.ts';
 
 /** The attempt that a receipt describes: the root's last approved one, or else its current one. */
 export const attemptForReceipt = (story: Story): Attempt =>
@@ -142,7 +142,10 @@ function waiversOfEarlyMerge(story: Story, attempt: Attempt): Waiver[] {
     return { kind, ...waiverAttemptFields(attempt), person: null, message };
   };
   const known = [...checksOf(story, attempt), ...(attempt.gate?.checks ?? [])].map(({ run }) => run);
+  const { setup, services } = termsOf(story, attempt);
+  const isPreparedAlike = isSameData([setup, services], [story.terms.setup, story.terms.services]);
   return [
+    ...(isPreparedAlike ? [] : [waiver('check', 'the edited setup or services.')]),
     ...checksOf(story, attempt, story.terms)
       .filter(({ run }) => !known.includes(run))
       .map(({ run }) => waiver('check', `the added check: ${run}`)),

@@ -255,10 +255,11 @@ test('36: what an edit added to the gate during an update is a waiver if the ear
   const it = landing();
   const seen = it.seen({ merged: { commit: it.attempt().work.commit, isVerifiedTree: true } });
   it.findsBehind(it.attempt().landing);
-  it.settle(updateStory(it.story, { checks: ['unit', 'lint'], protect: ['golden'] }, 'bob'));
+  it.settle(updateStory(it.story, { setup: 'make', checks: ['unit', 'lint'], protect: ['golden'] }, 'bob'));
   it.settle(recordTarget(it.story, seen));
-  expect([it.story.status, headlineOf(it.story).text]).toEqual(['DONE', 'Approved with 2 waivers']);
+  expect([it.story.status, headlineOf(it.story).text]).toEqual(['DONE', 'Approved with 3 waivers']);
   expect(receiptOf(it.story).waivers.map(({ message }) => message)).toEqual([
+    'The work was merged by hand before a gate had applied the edited setup or services.',
     'The work was merged by hand before a gate had applied the added check: lint',
     'The work was merged by hand before a gate had applied the added protection of golden.',
   ]);
