@@ -10,7 +10,9 @@ export async function inheritedConflictsIn(
   conflicts: string[],
 ): Promise<InheritedConflict[]> {
   const marked = new Set(await pathsWithConflictMarkers(repo, merged, conflicts));
-  return Array.fromAsync(conflicts.slice(0, maxConflictsTracked), async (path) => ({
+  // A builder can overlook a conflict that has no marker, so those come first under the limit.
+  const paths = [...conflicts.filter((path) => !marked.has(path)), ...marked].slice(0, maxConflictsTracked);
+  return Array.fromAsync(paths, async (path) => ({
     path,
     object: await objectAt(repo, merged, path),
     ...(marked.has(path) && { sides: await conflictAt(repo, path, { merged, story: merged, target: merged }) }),

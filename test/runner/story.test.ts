@@ -151,3 +151,11 @@ test('keeping one side of a conflict between subtasks is recorded, and keeping b
   expect(await resolve(`sed -i '/^=======/,/^>>>>>>>/d; /^<<<<<<</d' f; echo 10 >> f`)).toEqual(['f']);
   expect(await resolve(`sed -i '/^[<=>]/d' f`)).toBeUndefined();
 });
+
+test('a conflict with no markers is recorded, however many others have them', async () => {
+  const write = (text: string) => `for n in $(seq 100); do echo ${text} > f$n; done; printf "\\0${text}" > z`;
+  const story = await stage(write('old'));
+  const sides = await Promise.all(['one', 'two'].map((text) => story.build(write(text))));
+  const { gate } = await story.build(`sed -i '/^[<=>]/d' f*`, { inputs: sides.map(({ input }) => input) });
+  expect(gate.unresolvedPaths).toEqual(['z']);
+});
