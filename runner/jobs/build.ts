@@ -81,9 +81,10 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
   };
   const work = await saveWork(run, checkout, options);
   const isFinished = work && !failure && !(await isWaitingForOthers(report, job));
-  if (isFinished) await run.reportBuilt();
-  else for (const fault of work?.leftOut ?? []) run.log(`\n${fault.message}\n`);
-  if (isFinished) await logIgnoredFiles(run, checkout, started);
+  if (isFinished) {
+    await run.reportBuilt();
+    await logIgnoredFiles(run, checkout, started);
+  } else for (const fault of work?.leftOut ?? []) run.log(`\n${fault.message}\n`);
   await workspace.close();
   if (isFinished) await gateWork(run, repo, work, runSpec);
 }

@@ -19,17 +19,16 @@ export async function untrackedFiles(checkout: Checkout): Promise<string[]> {
 }
 
 /** As `untrackedFiles`, but a folder that holds no tracked file is listed as one path, with a final slash. */
-export const untrackedRoots = (checkout: Checkout): Promise<string[]> =>
+export const untrackedRoots = (checkout: Checkout, options: string[] = []): Promise<string[]> =>
   gitFields(
     gitWithoutAttributes(checkout),
-    ['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory'],
+    ['ls-files', '-z', '--others', '--exclude-standard', '--directory', '--no-empty-directory', ...options],
     withBytePaths,
   );
 
 /** The ignored files and folders that have changed since a time. No untrusted program may be running. */
 export async function ignoredRootsSince(checkout: Checkout, time: number): Promise<string[]> {
-  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', '--no-empty-directory'];
-  const paths = await gitFields(gitWithoutAttributes(checkout), args, withBytePaths);
+  const paths = await untrackedRoots(checkout, ['--ignored']);
   return paths.filter((path) => lstatSync(absolutePathOf(checkout, path)).mtimeMs >= time);
 }
 

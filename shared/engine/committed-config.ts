@@ -48,17 +48,23 @@ export async function readCommittedConfig(
 }
 
 async function findConfig(folder: string, root: GitTree, treeOf: ReadTree, place: string) {
-  for (const prefix of configPlaces.map((each) => folder + each)) {
-    let tree: GitTree | undefined = root;
-    for (const step of prefix.split('/').filter(Boolean)) {
-      const entry: GitTreeEntry | undefined = tree?.get(step);
-      tree = entry?.kind === 'folder' ? await treeOf(entry.id) : undefined;
-    }
+  const inFolder = await treeAt(root, folder, treeOf);
+  for (const prefix of configPlaces) {
+    const tree = await treeAt(inFolder, prefix, treeOf);
     const fileNames = [...(tree ?? [])].flatMap(([name, { kind }]) => (kind === 'file' || kind === 'link' ? name : []));
     const name = configNameAmong(fileNames, place);
-    if (name) return prefix + name;
+    if (name) return folder + prefix + name;
   }
   return undefined;
+}
+
+async function treeAt(start: GitTree | undefined, folder: string, treeOf: ReadTree) {
+  let tree = start;
+  for (const step of folder.split('/').filter(Boolean)) {
+    const entry = tree?.get(step);
+    tree = entry?.kind === 'folder' ? await treeOf(entry.id) : undefined;
+  }
+  return tree;
 }
 
 /** Returns the file that a path leads to, with its own path and that of each link on the way. */

@@ -30,8 +30,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
       ...waiverAttemptFields(attempt),
       ...waiver,
     })),
-    ...waiversOfChecksThatFailInClone(attempt),
-    ...waiversOfChecksOfPointers(attempt),
+    ...waiversOfMarkedChecks(attempt),
     ...waiversOfDroppedProofs(story, attempt),
     ...waiversOfLaterCriteria(story, attempt),
     ...waiversOfLaterEvaluators(story, attempt),
@@ -59,21 +58,28 @@ function waiversOfDecision({ submitter }: Story, attempt: Attempt): Waiver[] {
   ];
 }
 
-/** The builder may be unable to fix what the base fails too, but a commit that fails its own check is not Verified. */
-function waiversOfChecksThatFailInClone(attempt: Attempt): Waiver[] {
-  const failing = attempt.gate?.checks.filter(({ failsInClone }) => failsInClone) ?? [];
-  return failing.map(({ run }) => {
-    const message = `In a clone, where setup and the checks rewrite tracked files, both the work and its base fail the check: ${run}`;
-    return { kind: 'check', ...waiverAttemptFields(attempt), person: null, message };
-  });
-}
+/** The builder may be unable to fix these, but a pass in the gate that proves nothing about a clone is not Verified. */
+const causesByCheckMark = [
+  [
+    'failsInClone',
+    'In a clone, where setup and the checks rewrite tracked files, both the work and its base fail the check',
+  ],
+  ['readsLfsFiles', 'The gate has only the pointers of Git LFS files, and this check depends on their content'],
+] as const;
 
-function waiversOfChecksOfPointers(attempt: Attempt): Waiver[] {
-  const reading = attempt.gate?.checks.filter(({ readsLfsFiles }) => readsLfsFiles) ?? [];
-  return reading.map(({ run }) => {
-    const message = `The gate has only the pointers of Git LFS files, and this check depends on their content: ${run}`;
-    return { kind: 'check', ...waiverAttemptFields(attempt), person: null, message };
-  });
+function waiversOfMarkedChecks(attempt: Attempt): Waiver[] {
+  return causesByCheckMark.flatMap(([mark, cause]) =>
+    (attempt.gate?.checks ?? [])
+      .filter((check) => check[mark])
+      .map(
+        ({ run }): Waiver => ({
+          kind: 'check',
+          ...waiverAttemptFields(attempt),
+          person: null,
+          message: `${cause}: ${run}`,
+        }),
+      ),
+  );
 }
 
 function waiversOfDroppedProofs(story: Story, attempt: Attempt): Waiver[] {

@@ -54,8 +54,9 @@ export async function inspectProtected(
 ): Promise<Inspection> {
   const [globOf, repositoryGlobOf] = [lastMatchingProtection(protect), lastMatchingProtection(repositoryProtect)];
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
-  const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : changesByPath(changes);
-  for (const [path, status] of changesByPath(changes)) if (byPeople?.delivered.has(path)) byWork.set(path, status);
+  const sinceBase = changesByPath(changes);
+  const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : sinceBase;
+  for (const [path, status] of sinceBase) if (byPeople?.delivered.has(path)) byWork.set(path, status);
   const namesOf = await linkedNamesIn(repository, base);
   for (const [path, status] of byWork) {
     const names = namesOf(path);
