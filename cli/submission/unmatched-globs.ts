@@ -4,11 +4,18 @@ import { tryGit } from '../machine/git.ts';
 import { printStderr } from '../terminal/output.ts';
 import { terminalSafe } from '../terminal/text.ts';
 
-/** Warns of a protection that covers no file of the base. */
-export async function warnOfUnmatchedGlobs({ repository, base, protect }: StoryView, ofConfig: string[] = []) {
+/** Warns of a protection that covers no file of the base, and none that the work has delivered. */
+export async function warnOfUnmatchedGlobs(
+  { repository, base, delivery, protect }: StoryView,
+  ofConfig: string[] = [],
+) {
   if (protect.length + ofConfig.length === 0 || isRepositoryUrl(repository)) return;
-  const paths = (await tryGit(repository, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', base]))?.split('\0');
-  if (!paths) return;
+  const pathsIn = async (commit?: string) =>
+    (commit &&
+      (await tryGit(repository, ['ls-tree', '-r', '-z', '--name-only', '--full-tree', commit]))?.split('\0')) ||
+    [];
+  const paths = (await Promise.all([base, delivery?.commit].map(pathsIn))).flat();
+  if (paths.length === 0) return;
   const { unmatchedGlobs } = await import('../../shared/system/globs.ts');
   for (const { glob, deeper, similar } of unmatchedGlobs(paths, protect, ofConfig)) {
     const advice =

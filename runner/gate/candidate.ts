@@ -1,11 +1,13 @@
 import type { Exemption, GateFault } from '../../shared/schemas/runner/work.ts';
 import type { DiffRange } from '../git/changes.ts';
+import type { TreeEntry } from '../git/tree.ts';
 
 /** A commit at the gate. */
 export interface Candidate {
   commit: string;
   /** The commit that this task's work is compared with. */
   base: string;
+  baseFiles: TreeEntry[];
   /** Where the changes to inspect start: the base or, after a delivery, a commit that holds people's changes too. */
   parent: string;
   /** Existing work that the story began with. People push their own large files, and an agent cannot. */

@@ -43,6 +43,6 @@ function refusedPushFailure(url: string, branch: string, stderr: string): RunFai
   if (!stderr.includes('branch is currently checked out')) {
     return new RunFailure('crash', `The push to ${branch} failed. git said:\n${stderr}`);
   }
-  const fix = 'Finish any rebase or bisect there, or else switch branches or run "git switch --detach". Then retry.';
+  const fix = 'Switch to another branch there, after finishing any rebase or bisect. Then retry.';
   return new RunFailure('unusable', `The branch ${branch} is checked out in ${url}, so it cannot be moved. ${fix}`);
 }

@@ -3,6 +3,7 @@ import type { Gate, Work } from '../../shared/schemas/runner/work.ts';
 import { containsCommit } from '../../shared/system/git-history.ts';
 import { shortCommit } from '../../shared/text/format.ts';
 import type { JobContext } from '../context/run-context.ts';
+import { unappliedFolderConfigs } from '../gate/folder-configs.ts';
 import { runGate } from '../gate/gate.ts';
 import { protectedByPeople, unmatchedProtections } from '../gate/inspection/protected-paths.ts';
 import { followLaterConfigs, recordFollowed } from '../gate/later-config.ts';
@@ -12,6 +13,7 @@ import { fetchInputs } from '../git/bundle.ts';
 import { treeOf } from '../git/commit.ts';
 import { unresolvedIn } from '../git/inherited-conflicts.ts';
 import { commitOfMerge, droppedSides } from '../git/merge-target.ts';
+import { listTree } from '../git/tree.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
 import { uploadWork } from './upload-work.ts';
 
@@ -40,12 +42,14 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
   const byPeople = await findPeoplesChanges(repo, run.api, work, gate.deliveries ?? []);
   // What a merge changes in the branch includes the target's own changes, so it is inspected from the base.
   const since = work.isMerge ? (byPeople?.onBase ?? base) : parent;
-  const { gateSpec, faults, review } = await followLaterConfigs(repo, [base, parent], gate);
+  const { gateSpec, faults, laterReview } = await followLaterConfigs(repo, [base, parent], gate);
   recordFollowed(run, gate, gateSpec);
-  const candidate = { commit, base, leftOut, adopted, parent: since, byPeople };
+  const baseFiles = await listTree(repo, base, []);
+  const candidate = { commit, base, baseFiles, leftOut, adopted, parent: since, byPeople };
   const result = await runGate(run, repo, candidate, gateSpec);
   const protectedPaths = await protectedByPeople(repo, candidate, gateSpec);
-  const unmatched = await unmatchedProtections(repo, candidate, gateSpec);
+  const unmatched = unmatchedProtections(candidate, gateSpec);
+  const folderConfigs = await unappliedFolderConfigs(repo, candidate, gateSpec);
   const dropped = await droppedSides(repo, commit, gate.conflicts ?? []);
   const inherited = [...(gate.inheritedConflicts ?? []), ...(work.inheritedConflicts ?? [])];
   const unresolvedPaths = (await unresolvedIn(repo, commit, inherited)).filter((path) =>
@@ -58,7 +62,8 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
     ...(unresolvedPaths.length > 0 && { unresolvedPaths }),
     ...(protectedPaths.length > 0 && { protectedByPeople: protectedPaths }),
     ...(unmatched.length > 0 && { unmatchedProtections: unmatched }),
-    ...review,
+    ...(folderConfigs.length > 0 && { folderConfigs }),
+    ...(laterReview && { laterReview }),
   };
 }
 
@@ -84,7 +89,7 @@ async function withGateOfMerge(
   const gate = await gateOf(run, repo, merged, options);
   if (gate.faults.length === 0) {
     const note = `It also passes on the merge with ${place}.`;
-    return { ...own, checks: own.checks.map((check) => withCheckNote(check, note)) };
+    return { ...own, folderConfigs: gate.folderConfigs, checks: own.checks.map((check) => withCheckNote(check, note)) };
   }
   await uploadWork(run, repo, merged);
   const preface = merged.leftOut ? '' : `The work passes alone, but not once it is merged with ${place}. `;

@@ -101,7 +101,8 @@ export function actAs(context: Context, person: string, keys: string[] = []) {
     story: (name: string) => ({
       accept: (acceptance: Acceptance) =>
         withWholeStory(name, async (storyId) => {
-          await expectStillDelivered(storyId);
+          // The person merges the work next, so the result must say if the target has moved.
+          await Promise.all([expectStillDelivered(storyId), refreshTarget(context, storyId)]);
           return step(storyId, (story) => acceptStory(story, acceptance, person));
         }),
       /** Accepts work that the git host reports as merged, whose branch may already be deleted. */

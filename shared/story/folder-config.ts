@@ -1,5 +1,5 @@
-import { type Config, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
-import { joinChecks } from '../schemas/story/policy.ts';
+import { type Config, configLayerOf, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
+import { joinChecks, resolveCheck } from '../schemas/story/policy.ts';
 import { runsSetup } from './setup-script.ts';
 import { isSameData } from './terms.ts';
 
@@ -36,6 +36,18 @@ export function withFolderConfig(
   return {
     config: { ...(root ?? folder).config, defaults },
     linkedPaths: union(root?.linkedPaths, folder.linkedPaths),
+  };
+}
+
+/** What a subfolder's config asks of work in that folder. Its globs count from the root and from the folder. */
+export function askedByFolderConfig(config: Config, path: string) {
+  const { checks = [], protect = [], acceptanceCriteria, policy } = config.defaults;
+  return {
+    checks: checks.map((check) => resolveCheck(check).run),
+    protect: protect.flatMap((glob) => [glob, glob.replace(/^(!?)(\.?\/)?/, (_, lift) => lift + path)]),
+    criteria: acceptanceCriteria,
+    evaluators: policy?.evaluators,
+    instructions: configLayerOf(config).instructions,
   };
 }
 

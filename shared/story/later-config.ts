@@ -1,7 +1,13 @@
-import { type Config, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
+import {
+  type Config,
+  configLayerOf,
+  type Defaults,
+  isNegatedGlob,
+  untrustedDefaultsOf,
+} from '../schemas/config/config.ts';
 import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
-import type { Gate } from '../schemas/runner/work.ts';
+import type { AskedReview } from '../schemas/runner/work.ts';
 import { type Check, resolveCheck } from '../schemas/story/policy.ts';
 import type { CheckEntry, Service } from '../schemas/story/story-file.ts';
 import { withoutAdditions } from './additions.ts';
@@ -10,7 +16,7 @@ import { runsSetup } from './setup-script.ts';
 import { isSameData, servicesOrNone } from './terms.ts';
 
 interface ConfigAtCommit {
-  config: Pick<Config, 'defaults'>;
+  config: Config;
   linkedPaths: string[];
 }
 
@@ -19,25 +25,17 @@ interface ConfigAtCommit {
  * follows their setup and services.
  */
 export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefined, after: ConfigAtCommit): GateSpec {
-  const old = before ? untrustedDefaultsOf(before.config, true) : {};
+  const old = before && untrustedDefaultsOf(before.config, true);
   const now = untrustedDefaultsOf(after.config, true);
-  const { repositoryProtect, skipChecks = [], services = [] } = gate;
-  const protect = without(
-    [...(now.protect ?? []), ...after.linkedPaths, ...without(exceptionsIn(before), exceptionsIn(after))],
-    [...(old.protect ?? []), ...repositoryProtect],
-  );
   // The story's part may not be `old`: its config may have been uncommitted, or in a commit that was amended since.
-  const replaced = gate.ofRepository ?? old;
-  const isNewSetup = !before || old.setup !== now.setup;
-  const isNewServices = !before || !isSameData(old.services, now.services);
-  const removedServices = isNewServices ? [...(old.services ?? []), ...(replaced.services ?? [])] : [];
-  const keptServices = without(services, without(removedServices, now.services));
-  const leftOut = without(old.services, services);
+  const replaced = gate.ofRepository ?? old ?? {};
+  // `after` may be a branch's config, which lacks what the target's has gained. So what it left unchanged stays as it was.
+  const isNewSetup = !old || old.setup !== now.setup;
+  const isNewServices = !old || !isSameData(old.services, now.services);
   const own = {
     setup: isNewSetup ? laterSetup(gate.setup, replaced.setup, now.setup) : gate.setup,
-    services: servicesOrNone(isNewServices ? inOrderOf(now.services, keptServices, leftOut) : services),
+    services: servicesOrNone(isNewServices ? laterServices(gate, replaced, old, now) : gate.services),
   };
-  // `after` may be a branch's config, which lacks what the target's has gained. So what it left unchanged stays as it was.
   const ofRepository = {
     setup: (isNewSetup ? now : replaced).setup,
     services: (isNewServices ? now.services : (replaced.services ?? now.services)) ?? [],
@@ -46,39 +44,59 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
   return {
     ...gate,
     ...own,
+    ...laterProtections(gate, before, after),
     ofRepository,
     withoutAdditions: withoutAdditions(own, ofRepository),
-    checks: isSameData(old.checks, now.checks)
-      ? gate.checks
-      : requiredChecks(now, [{ checks: withLongerTimeouts(gate.checks, now.checks) }]).filter(
-          ({ run }) => !skipChecks.includes(run),
-        ),
-    // The story's own globs stay last, so that a person can lift a new protection too.
-    protect: gate.protect.toSpliced(repositoryProtect.length, 0, ...protect),
-    repositoryProtect: [...repositoryProtect, ...protect],
+    checks: isSameData(old?.checks, now.checks) ? gate.checks : laterChecks(gate, now),
   };
 }
 
-/** What the committed config has come to ask of the review. */
-export type LaterReview = Pick<Gate, 'laterCriteria' | 'laterEvaluators'>;
-
-/** The criteria and evaluators that the committed config has gained, after one more change to it. */
+/** What the committed config has come to ask of the review, after one more change to it. */
 export function withLaterReview(
-  review: LaterReview,
+  gained: AskedReview | undefined,
   before: ConfigAtCommit | undefined,
   after: ConfigAtCommit,
-): LaterReview {
-  const follow = (gained: string[] | undefined, listOf: (defaults: Config['defaults']) => string[] | undefined) => {
-    const [old, now] = [before, after].map((at) => at && listOf(at.config.defaults));
-    const items = new Set([...without(gained, without(old, now)), ...without(now, old)]);
-    return items.size > 0 ? [...items] : undefined;
+): AskedReview | undefined {
+  const follow = <Item>(items: Item[] | undefined, listOf: (config: Config) => Item[] | undefined) => {
+    const [old, now] = [before, after].map((at) => at && listOf(at.config));
+    return [...without(without(items, without(old, now)), without(now, old)), ...without(now, old)];
   };
   // A config that stops naming its evaluators goes back to the default panel.
   const unnamedPanel = before?.config.defaults.policy?.evaluators && [...defaultEvaluators];
+  const criteria = follow(gained?.criteria, ({ defaults }) => defaults.acceptanceCriteria);
+  const evaluators = follow(gained?.evaluators, ({ defaults }) => defaults.policy?.evaluators ?? unnamedPanel);
+  const instructions = follow(Object.entries(gained?.instructions ?? {}), (config) =>
+    Object.entries(configLayerOf(config).instructions),
+  );
+  if ([criteria, evaluators, instructions].every((list) => list.length === 0)) return undefined;
+  return { criteria, evaluators, instructions: Object.fromEntries(instructions) };
+}
+
+function laterChecks({ checks, skipChecks = [] }: GateSpec, now: Defaults): Check[] {
+  const all = requiredChecks(now, [{ checks: withLongerTimeouts(checks, now.checks) }]);
+  return all.filter(({ run }) => !skipChecks.includes(run));
+}
+
+function laterProtections(
+  { protect, repositoryProtect }: GateSpec,
+  before: ConfigAtCommit | undefined,
+  after: ConfigAtCommit,
+): Pick<GateSpec, 'protect' | 'repositoryProtect'> {
+  const gained = without(
+    [...protectionsIn(after), ...after.linkedPaths, ...without(exceptionsIn(before), exceptionsIn(after))],
+    [...protectionsIn(before), ...repositoryProtect],
+  );
   return {
-    laterCriteria: follow(review.laterCriteria, ({ acceptanceCriteria }) => acceptanceCriteria),
-    laterEvaluators: follow(review.laterEvaluators, ({ policy }) => policy?.evaluators ?? unnamedPanel),
+    // The story's own globs stay last, so that a person can lift a new protection too.
+    protect: protect.toSpliced(repositoryProtect.length, 0, ...gained),
+    repositoryProtect: [...repositoryProtect, ...gained],
   };
+}
+
+/** The config's services take the place of its earlier ones, except those that the story left out. */
+function laterServices({ services }: GateSpec, replaced: Defaults, old: Defaults | undefined, now: Defaults) {
+  const removed = without([...(old?.services ?? []), ...(replaced.services ?? [])], now.services);
+  return inOrderOf(now.services, without(services, removed), without(old?.services, services));
 }
 
 /** A service may need an earlier one, so the config's keep their order. The story's own stay before or after them. */
@@ -94,6 +112,9 @@ function withLongerTimeouts(checks: Check[], later: CheckEntry[] = []): Check[] 
     timeoutMinutes: Math.max(check.timeoutMinutes, timeouts.get(check.run) ?? 0),
   }));
 }
+
+const protectionsIn = (at?: ConfigAtCommit) =>
+  (at?.config.defaults.protect ?? []).filter((glob) => !isNegatedGlob(glob));
 
 /** What a config's "!" globs take out of its protections. Ending such an exception protects those paths. */
 const exceptionsIn = (at?: ConfigAtCommit) =>

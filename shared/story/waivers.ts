@@ -9,6 +9,7 @@ import { loweredTerms } from './lowered-terms.ts';
 import { checksPassedByRemoval } from './removed-preparation.ts';
 import type { Attempt, Position, Story } from './state.ts';
 import { checksOf, isSameData, termsOf } from './terms.ts';
+import { unappliedConfigs } from './unapplied-configs.ts';
 
 /** The attempt that a receipt describes: the root's last approved one, or else its current one. */
 export const attemptForReceipt = (story: Story): Attempt =>
@@ -32,8 +33,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
     })),
     ...waiversOfMarkedChecks(attempt),
     ...waiversOfDroppedProofs(story, attempt),
-    ...waiversOfLaterCriteria(story, attempt),
-    ...waiversOfLaterEvaluators(story, attempt),
+    ...unappliedConfigs(story, attempt).map((waiver) => ({ ...waiverAttemptFields(attempt), person: null, ...waiver })),
     ...waiversOfPanel(story, attempt),
     ...waiversOfEarlyMerge(story, attempt),
     ...waiversOfUntestedMerge(story, attempt),
@@ -112,24 +112,6 @@ function waiversOfRemovedPreparation(story: Story, attempt: Attempt): Waiver[] {
     const message = `${person} removed setup or a service, with which the same commit had failed the check: ${run}`;
     return { kind: 'check', ...waiverAttemptFields(attempt), person, message };
   });
-}
-
-/** Reviewers judge the story's terms, which a later config does not change. An edit can add such a criterion. */
-function waiversOfLaterCriteria(story: Story, attempt: Attempt): Waiver[] {
-  const { acceptanceCriteria } = termsOf(story, attempt);
-  return (attempt.gate?.laterCriteria ?? [])
-    .filter((criterion) => !acceptanceCriteria.includes(criterion))
-    .map((criterion) => {
-      const message = `The work was not judged on a criterion that the repository's config has since gained: ${criterion}`;
-      return { kind: 'criterion', ...waiverAttemptFields(attempt), person: null, message };
-    });
-}
-
-function waiversOfLaterEvaluators({ policy }: Story, attempt: Attempt): Waiver[] {
-  const missing = attempt.gate?.laterEvaluators?.filter((name) => !policy.evaluators.includes(name)) ?? [];
-  if (missing.length === 0) return [];
-  const message = `The panel lacked evaluators that the repository's config has since gained: ${missing.join(', ')}.`;
-  return [{ kind: 'evaluator', ...waiverAttemptFields(attempt), person: null, message }];
 }
 
 /** With no evaluators at all a person decides, which is a waiver of its own. */

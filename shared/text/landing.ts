@@ -18,6 +18,8 @@ export function landingSentence(story: StorySummary): string | undefined {
     const where = `${landed.isByHand ? 'It was merged by hand into' : 'It landed on'} ${target?.branch} at ${shortCommit(landed.commit)}`;
     return landed.isVerifiedTree ? `${where}.` : `${where}, whose files are not the verified ones.`;
   }
+  if (story.status === 'DONE' && target?.behind)
+    return `It is behind ${target.branch}, so a merge will have files that no gate has tested. "tribunal review BRANCH" tests that merge.`;
   if (story.waitsFor && !story.held) return waitingText(story);
   const label = landingLabel(story);
   if (label === 'conflicts') return `It conflicts with ${target?.branch}, in ${target?.conflicts.join(', ')}.`;

@@ -237,3 +237,10 @@ test('land does not report success for work that the target has reverted', async
   const { exitCode, stderr } = await machine.tribunal(['land', id]);
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining('main has undone that commit')]);
 });
+
+test('accept says that the target has moved, since no gate has tested that merge', async () => {
+  const machine = newMachine();
+  const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  machine.commit({ 'b.txt': 'B\n' });
+  expect((await machine.tribunal(['accept', id])).stdout).toContain('It is behind main, so a merge will have files');
+});

@@ -47,6 +47,52 @@ test('an evaluator that the target gains is a waiver that stops a landing', asyn
   expect(machine.git('rev-parse', 'HEAD')).toBe(tip);
 });
 
+test("a reviewer's instructions that the target gains are a waiver, unless the story had them", async () => {
+  const machine = newMachine();
+  const config = (arbiter: string) =>
+    JSON.stringify({ roles: { correctness: { instructions: 'Mind dates.' }, arbiter: { instructions: arbiter } } });
+  machine.write('tribunal.yaml', config('Be strict.'));
+  const { id } = await machine.json(['run', machine.story(), '--evaluators', 'correctness', ...scripted]);
+  machine.commit({ 'tribunal.yaml': config('Be strict.') });
+  expect((await machine.json(['update', id])).waivers).toEqual([]);
+
+  machine.commit({ 'tribunal.yaml': config('Ask for a migration.') });
+  expect((await machine.json(['update', id])).waivers).toMatchObject([
+    { kind: 'evaluator', message: expect.stringContaining('has since gained: arbiter.') },
+  ]);
+});
+
+test('a story from the root has a waiver for all that it lacks of the config in a folder that it changes', async () => {
+  const machine = newMachine({
+    'api/.config/tribunal.yaml':
+      'defaults: { checks: [echo api], protect: [schema, "!schema/new"], acceptanceCriteria: [It is typed] }',
+    'api/schema/old': '',
+    'web/tribunal.yaml': 'defaults: { checks: [echo web] }',
+  });
+  const run = async (path: string, fields = {}) => {
+    const story = machine.story({ 'builder work 1': { write: { [path]: 'changed' } } }, fields);
+    const { waivers } = await machine.json(['run', story, '--evaluators', 'correctness', ...scripted]);
+    return waivers.map(({ message }) => message);
+  };
+  expect(await run('api/schema/old')).toEqual([
+    'The work changed api/, and a check of the config there did not run: echo api',
+    'The work changed files that the config in api/ protects: api/schema/old.',
+    'The work was not judged on a criterion that the config in api/ has: It is typed',
+  ]);
+  expect(await run('api/schema/new', { checks: ['echo api'], acceptanceCriteria: ['It is typed'] })).toEqual([]);
+});
+
+test("a subfolder's config that has moved is a waiver if it has gained a check", async () => {
+  const machine = newMachine({ 'api/tribunal.yaml': 'defaults: { checks: [echo old] }', 'api/a': '1\n2\n3\n' });
+  const story = machine.story({ 'builder work 1': { write: { 'api/a': '1\n2\n3\n4\n' } } });
+  const { id } = await machine.json(['run', story, ...scripted], { cwd: join(machine.project, 'api') });
+  machine.git('mv', 'api', 'server');
+  machine.commit({ 'server/tribunal.yaml': 'defaults: { checks: [echo old, echo new] }' });
+  expect((await machine.json(['update', id])).waivers).toMatchObject([
+    { message: 'The work changed server/, and a check of the config there did not run: echo new' },
+  ]);
+});
+
 test("a subfolder's committed config binds a story that uses it, and is followed when a person changes it", async () => {
   const machine = newMachine();
   machine.commit({ 'api/tribunal.yaml': 'defaults: { setup: echo old, checks: [echo committed] }' });

@@ -99,13 +99,12 @@ test("a check that a later config gains still runs after the story's check that 
 });
 
 test('a later config that stops naming its evaluators gains the default ones', () => {
-  const at = (evaluators?: string[]) => ({ config: { defaults: { policy: { evaluators } } }, linkedPaths: [] });
-  expect(withLaterReview({}, at(['security']), at()).laterEvaluators).toEqual([
-    'requirements',
-    'correctness',
-    'quality',
-  ]);
-  expect(withLaterReview({}, at(), at()).laterEvaluators).toBeUndefined();
+  const at = (evaluators?: string[]) => ({
+    config: { defaults: { policy: { evaluators } }, roles: {} },
+    linkedPaths: [],
+  });
+  expect(withLaterReview({}, at(['security']), at()).evaluators).toEqual(['requirements', 'correctness', 'quality']);
+  expect(withLaterReview({}, at(), at())).toBeUndefined();
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { git, type Repository } from '../../../shared/system/git.ts';
-import { fileModes, listTree } from '../../git/tree.ts';
+import { fileModes, type TreeEntry } from '../../git/tree.ts';
 import { isWithin } from '../../sandbox/paths.ts';
 
 /** Links may form a circle, and each round of it gives another name. */
@@ -8,9 +8,8 @@ const maxNames = 1000;
 
 const withFoldersAbove = (path: string) => path.split('/').map((_, last, steps) => steps.slice(0, last + 1).join('/'));
 
-/** Lists the names under which a change to a path shows: its own, and then those that the commit's symbolic links give it. */
-export async function linkedNamesIn(repository: Repository, commit: string): Promise<(path: string) => string[]> {
-  const entries = await listTree(repository, commit, []);
+/** Lists the names under which a change to a path shows: its own, and then those that the tree's symbolic links give it. */
+export async function linkedNamesIn(repository: Repository, entries: TreeEntry[]): Promise<(path: string) => string[]> {
   const links = await withTargets(
     repository,
     entries.filter(({ mode }) => mode === fileModes.link),

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { isConfigFileName } from '../../../shared/schemas/config/file-name.ts';
 import { limits } from '../../../shared/schemas/limits.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
-import { gitFields, type Repository } from '../../../shared/system/git.ts';
+import type { Repository } from '../../../shared/system/git.ts';
 import { globMatcher, lastMatchingProtection, unmatchedGlobs } from '../../../shared/system/globs.ts';
 import { changesIn, type DiffRange, type FileChange } from '../../git/changes.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
@@ -48,7 +48,7 @@ const needsWaiver = (repositoryGlobOf: GlobOf, path: string) =>
 /** Finds changes to protected paths, and those that a "!" glob exempts. `changes` are counted from the base. */
 export async function inspectProtected(
   repository: Repository,
-  { base, commit, byPeople }: Candidate,
+  { baseFiles, commit, byPeople }: Candidate,
   changes: FileChange[],
   { protect, repositoryProtect }: GateSpec,
 ): Promise<Inspection> {
@@ -57,7 +57,7 @@ export async function inspectProtected(
   const sinceBase = changesByPath(changes);
   const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : sinceBase;
   for (const [path, status] of sinceBase) if (byPeople?.delivered.has(path)) byWork.set(path, status);
-  const namesOf = await linkedNamesIn(repository, base);
+  const namesOf = await linkedNamesIn(repository, baseFiles);
   for (const [path, status] of byWork) {
     const names = namesOf(path);
     const name = protectedName(globOf, names);
@@ -77,13 +77,13 @@ export async function inspectProtected(
 /** The protected paths that differ from the base because people changed them on the delivered branch. They are no fault. */
 export async function protectedByPeople(
   repository: Repository,
-  { base, commit, byPeople }: Candidate,
+  { base, baseFiles, commit, byPeople }: Candidate,
   { protect }: GateSpec,
 ): Promise<string[]> {
   if (!byPeople) return [];
   const globOf = lastMatchingProtection(protect);
   const [namesOf, changed, sinceBase] = await Promise.all([
-    linkedNamesIn(repository, base),
+    linkedNamesIn(repository, baseFiles),
     changedIn(repository, [base, byPeople.onBase]),
     changedIn(repository, [base, commit]),
   ]);
@@ -93,13 +93,8 @@ export async function protectedByPeople(
 }
 
 /** The protections that cover no file of the base, and so may be mistyped. They are no fault. */
-export async function unmatchedProtections(
-  repository: Repository,
-  { base }: Candidate,
-  { protect, repositoryProtect }: GateSpec,
-): Promise<string[]> {
-  if (protect.length === 0) return [];
-  const paths = await gitFields(repository, ['ls-tree', '-r', '-z', '--name-only', base]);
+export function unmatchedProtections({ baseFiles }: Candidate, { protect, repositoryProtect }: GateSpec): string[] {
+  const paths = baseFiles.map(({ path }) => path);
   const own = protect.filter((glob) => !repositoryProtect.includes(glob));
   return unmatchedGlobs(paths, own, repositoryProtect)
     .map(({ glob }) => glob)

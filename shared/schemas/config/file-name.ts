@@ -12,6 +12,15 @@ const anyName = /^\.?tribunal(rc|[.-]config)?\.ya?ml(\.txt)?$/i;
 /** Whether a file has the config's name, or a spelling of it that people commonly use. */
 export const isConfigFileName = (name: string): boolean => anyName.test(name);
 
+/** The folder that a file is the config of, with a final slash, or "" for the root. Undefined for any other file. */
+export function folderOfConfig(path: string): string | undefined {
+  const start = path.lastIndexOf('/') + 1;
+  if (!isConfigFileName(path.slice(start))) return undefined;
+  const folder = path.slice(0, start);
+  const place = configPlaces.findLast((each) => `/${folder}`.endsWith(`/${each}`)) ?? '';
+  return folder.slice(0, folder.length - place.length);
+}
+
 /** Finds the config among a folder's files. Two are refused, because one's checks would be ignored. */
 export function configNameAmong(names: string[], place: string): string | undefined {
   const usual = names.filter((name) => usualName.test(name));

@@ -147,6 +147,23 @@ export const GateCommands = z.object({
 });
 export type GateCommands = z.infer<typeof GateCommands>;
 
+/** What a config asks of the review. */
+export const AskedReview = z.object({
+  criteria: z.array(z.string()).optional(),
+  evaluators: z.array(z.string()).optional(),
+  instructions: z.record(z.string(), z.string()).optional().describe('By role.'),
+});
+export type AskedReview = z.infer<typeof AskedReview>;
+
+/** The config of a subfolder that the work changed, if the story was submitted without it. */
+export const FolderConfig = AskedReview.extend({
+  folder: z.string().describe('With a final slash.'),
+  isInvalid: z.boolean().optional(),
+  checks: z.array(z.string()).optional().describe('Those of its checks that the gate lacks.'),
+  protectedFiles: z.string().optional().describe('Names the files that it protects and the work changed.'),
+});
+export type FolderConfig = z.infer<typeof FolderConfig>;
+
 /** An attempt passes the gate when it has no faults. A failed check is also a fault. */
 export const Gate = z.object({
   faults: z.array(GateFault),
@@ -156,8 +173,8 @@ export const Gate = z.object({
     .array(z.string())
     .optional()
     .describe('Conflicts in the work that it builds on, of which one side is lost.'),
-  laterCriteria: z.array(z.string()).optional().describe('What the committed config has gained since the story began.'),
-  laterEvaluators: z.array(z.string()).optional().describe('The same, for the panel.'),
+  laterReview: AskedReview.optional().describe('What the committed config has gained since the story began.'),
+  folderConfigs: z.array(FolderConfig).optional(),
   proofs: z.array(ProofResult).optional(),
   ranWith: RanWith.optional(),
   commands: GateCommands.optional().describe(

@@ -1,0 +1,39 @@
+import { folderOfConfig } from '../../shared/schemas/config/file-name.ts';
+import { Refusal } from '../../shared/schemas/refusal.ts';
+import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
+import type { FolderConfig } from '../../shared/schemas/runner/work.ts';
+import { changedPaths } from '../../shared/system/git-history.ts';
+import { globMatcher } from '../../shared/system/globs.ts';
+import { listPaths } from '../git/paths.ts';
+import type { TrustedRepo } from '../git/trusted-repo.ts';
+import type { Candidate } from './candidate.ts';
+import { readConfig } from './read-config.ts';
+
+/**
+ * A subfolder's config applies only to a story that was submitted with it. For the root's gate, this finds what the
+ * other such configs ask of the folders that the work changed, apart from the checks that the gate has.
+ */
+export async function unappliedFolderConfigs(
+  repo: TrustedRepo,
+  { base, baseFiles, commit }: Candidate,
+  { checks, skipChecks, configFolder }: GateSpec,
+): Promise<FolderConfig[]> {
+  const folders = new Set(baseFiles.map(({ path }) => folderOfConfig(path)).filter((folder) => folder !== undefined));
+  const others = [...folders].filter((folder) => folder !== '' && folder !== configFolder);
+  if (!skipChecks || others.length === 0) return [];
+
+  const { askedByFolderConfig } = await import('../../shared/story/folder-config.ts');
+  const changed = await changedPaths(repo, base, commit);
+  const known = [...checks.map(({ run }) => run), ...skipChecks];
+  const found: FolderConfig[] = [];
+  for (const folder of others.filter((each) => changed.some((path) => path.startsWith(each)))) {
+    const committed = await readConfig(repo, base, folder);
+    if (committed instanceof Refusal) found.push({ folder, isInvalid: true });
+    else if (committed) {
+      const { protect, ...asked } = askedByFolderConfig(committed.config, folder);
+      const protectedFiles = listPaths(changed.filter(globMatcher(protect))) || undefined;
+      found.push({ folder, ...asked, checks: asked.checks.filter((run) => !known.includes(run)), protectedFiles });
+    }
+  }
+  return found;
+}
