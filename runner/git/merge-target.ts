@@ -114,9 +114,12 @@ export async function droppedSides(repo: Repository, commit: string, conflicts: 
     const object = await objectAt(repo, commit, path);
     const kept = hashedLinesOf(await textOf(repo, object));
     const keepsOnly = (one: string[], other: string[]) =>
-      one.length > 0 && other.length > 0 && kept.isSupersetOf(new Set(one)) && kept.isDisjointFrom(new Set(other));
-    const isStorys = storyOnly.includes(object) || keepsOnly(story, target);
-    const isTargets = targetOnly.includes(object) || keepsOnly(target, story);
+      kept.isSupersetOf(new Set(one)) && kept.isDisjointFrom(new Set(other));
+    const hasLines = story.length + target.length > 0;
+    // A side that deleted the file has no hunks, and is dropped by any file in that place.
+    const undoesDeletion = (side: string[]) => object !== '' && side.length === 1 && side[0] === '';
+    const isStorys = storyOnly.includes(object) || (hasLines ? keepsOnly(story, target) : undoesDeletion(targetOnly));
+    const isTargets = targetOnly.includes(object) || (hasLines ? keepsOnly(target, story) : undoesDeletion(storyOnly));
     if (isStorys !== isTargets) dropped.push({ path, side: isStorys ? 'target' : 'story' });
   }
   return dropped;

@@ -6,7 +6,7 @@ export async function arrivalOf(repository: Repository, commit: string, tip: str
   const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
   const line = (await firstParentLine(repository, commit, tip)).filter(({ id }) => descendants.has(id));
   const first = line.at(-1);
-  if (first && first.parents[0] !== commit) return first.id;
+  if (first && (first.parents[0] !== commit || mergesAllItsParents(first))) return first.id;
 
   // People often merge the target into the work, and then fast-forward the target. It was then never at the commit.
   const merges = line.filter(({ parents: [, merged] }) => merged && !descendants.has(merged));
@@ -39,3 +39,8 @@ function namesMergeOf(branch: string, subject: string): boolean {
   const [, merged, into] = subject.match(/^Merge (?:remote-tracking )?branch '(\S+)'(?: of \S+)? into (\S+)$/) ?? [];
   return into !== branch && `/${merged}`.endsWith(`/${branch}`);
 }
+
+/** When one command merges several branches, git leaves out a tip that the first of them holds, and names them all. */
+const mergesAllItsParents = ({ parents, subject }: { parents: string[]; subject: string }): boolean =>
+  /^Merge (remote-tracking )?branches /.test(subject) &&
+  subject.split(' into ')[0]?.match(/'\S+'/g)?.length === parents.length;

@@ -3,6 +3,8 @@ import type { Change, WorkOnTarget } from '../schemas/runner/target.ts';
 import { git, gitFields, type Repository, repositoryWithEnv } from './git.ts';
 import { changedPaths, commitsTouching, containsCommit, mergeBase, pathspecOf } from './git-history.ts';
 
+const diffTree = ['diff-tree', '-r', '-z'];
+
 export interface MergedTree {
   tree: string;
   /** The paths that git could not merge. Text files among them hold markers, with the story's side first. */
@@ -69,8 +71,28 @@ async function pathsWithChange(repository: Repository, change: Change, commit: s
   if (paths.length === 0) return [];
   const { tree, conflicts } = await mergeTrees(repository, change.base, change.commit, commit);
   const lacking = new Set([...conflicts, ...(await changedPaths(repository, commit, tree))]);
-  return paths.filter((path) => !lacking.has(path));
+  const unchanged = paths.filter((path) => !lacking.has(path));
+  if (unchanged.length === 0 || lacking.size === 0) return unchanged;
+  // Where either side has moved a file or its folder, the merge applies the change under the new name.
+  const [byChange, byCommit, missing] = await Promise.all([
+    renamesIn(repository, change.base, change.commit),
+    renamesIn(repository, change.base, commit),
+    deletedPaths(repository, change.commit, commit),
+  ]);
+  return unchanged.filter((path) => {
+    const newNames = [byChange, byCommit].flatMap((renames) => renames.get(path) ?? []);
+    return newNames.length > 0 ? !newNames.some((name) => lacking.has(name)) : !missing.has(path);
+  });
 }
+
+/** The new name of each file that was moved. */
+async function renamesIn(repository: Repository, from: string, to: string): Promise<Map<string, string>> {
+  const fields = await gitFields(repository, [...diffTree, '--name-status', '-M', '-l0', '--diff-filter=R', from, to]);
+  return new Map(fields.flatMap((path, index) => (index % 3 === 1 ? [[path, fields[index + 1] ?? '']] : [])));
+}
+
+const deletedPaths = async (repository: Repository, from: string, to: string) =>
+  new Set(await gitFields(repository, [...diffTree, '--name-only', '--no-renames', '--diff-filter=D', from, to]));
 
 /** The base's tree, with each of these paths as it is in the commit that is given for it. */
 async function treeWithVersions(repository: Repository, base: string, versions: Map<string, string>): Promise<string> {

@@ -137,11 +137,66 @@ test('a resolution that keeps only one side is found, by hunk, by file and by de
     ['story', 'target'],
     ['target', 'story'],
   ])
-    expect(await dropped({ 'a.txt': lines({ 0: `  ${kept}`, 5: 'edited' }), 'b.txt': 'Moved.\n' })).toEqual([
+    expect(await dropped({ 'a.txt': lines({ 0: `  ${kept}`, 5: 'edited' }), 'b.txt': 'Edited.\n' })).toEqual([
       `a.txt ${lost}`,
+      'b.txt target',
     ]);
-  expect(await dropped({ 'a.txt': lines({ 0: 'story\ntarget' }), 'b.txt': 'Moved.\n' })).toEqual([]);
-  expect(await dropped({ 'a.txt': lines({ 0: 'both', 11: 'main' }), 'b.txt': 'Moved.\n' })).toEqual([]);
+  expect(await dropped({ 'a.txt': lines({ 0: 'story\ntarget' }) })).toEqual(['b.txt target']);
+  expect(await dropped({ 'a.txt': lines({ 0: 'both', 11: 'main' }) })).toEqual(['b.txt target']);
+});
+
+test("a resolution that brings back lines which the target deleted drops the target's side, whatever else it edits", async () => {
+  const { repo, base, commitOn, merge } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 3: 'line 3\nstory' }) });
+  const merged = await merge({ commit }, commitOn(base, { 'a.txt': lines().replace('line 3\n', '') }));
+  const dropped = (changes) =>
+    droppedSides(
+      repo,
+      commitOn(merged.commit, { 'a.txt': lines({ ...changes, 9: 'edited' }) }),
+      merged.merge.conflicts,
+    );
+  expect(await dropped({ 3: 'line 3\nstory' })).toEqual([{ path: 'a.txt', side: 'target' }]);
+  expect(await dropped({ 3: '' })).toEqual([{ path: 'a.txt', side: 'story' }]);
+  expect(await dropped({ 3: 'story' })).toEqual([]);
+});
+
+test('an earlier delivery follows a file that the target has renamed, and one that the target squashed first stays', async () => {
+  const { base, commitOn, merge, read } = newRepository();
+  const first = commitOn(base, { 'a.txt': lines({ 0: 'first' }) });
+  const work = {
+    commit: commitOn(first, { 'a.txt': lines({ 0: 'first', 6: 'second' }) }),
+    deliveries: [{ base, commit: first }],
+  };
+  const renamed = commitOn(base, { 'a.txt': null, 'c.txt': lines() });
+  expect(read((await merge(work, renamed)).commit, 'c.txt')).toBe(lines({ 0: 'first', 6: 'second' }));
+
+  const squash = commitOn(base, { 'a.txt': lines({ 0: 'first' }) });
+  const edited = commitOn(squash, { 'a.txt': null, 'c.txt': lines({ 0: 'main' }) });
+  expect(read((await merge(work, edited)).commit, 'c.txt')).toBe(lines({ 0: 'main', 6: 'second' }));
+});
+
+test('work conflicts with a target that moved its file and then put another in its place', async () => {
+  const { repo, base, commitOn } = newRepository();
+  const work = { base, commit: commitOn(base, { 'a.txt': lines({ 0: 'story' }) }), deliveries: [] };
+  const tip = commitOn(commitOn(base, { 'a.txt': null, 'c.txt': lines() }), { 'a.txt': 'See c.txt.\n' });
+  expect(await compareWithTarget(repo, work, tip)).toEqual({
+    commit: work.commit,
+    tip,
+    behind: true,
+    conflicts: ['a.txt'],
+  });
+});
+
+test('a command that merges the work together with another branch is not a fast-forward to the work', async () => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+  run('branch', 'story', commit);
+  run('branch', 'other', commitOn(base, { 'b.txt': lines({ 0: 'other' }) }));
+  run('switch', '--force-create', 'trunk', base);
+  run('merge', '--no-edit', 'story', 'other');
+  const tip = run('rev-parse', 'HEAD');
+  const seen = await compareWithTarget(repo, { base, commit, target: 'trunk', deliveries: [] }, tip);
+  expect(seen.merged).toEqual({ commit: tip, isVerifiedTree: false });
 });
 
 test('stories that are compared at once each get the answer for their own base and tip', async () => {
