@@ -4,6 +4,7 @@ import { clip } from '../../shared/text/sanitize.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
+import type { BaseResults } from './base-results.ts';
 import type { CommitCheckResults } from './checks.ts';
 import { runOnBase } from './run-on-base.ts';
 
@@ -34,6 +35,22 @@ export async function holdIfEnvironmentFails(
   }
   const alsoOnBase = new Set(suspectedSettingsIn(onBase).map(({ setting }) => setting));
   holdForMissingSettings(suspects.filter(({ setting }) => alsoOnBase.has(setting)));
+}
+
+/** A story loses no check, but one that people removed along with its script is nothing that a builder should fix. */
+export function holdIfRemovedCheckFails(
+  { removedChecks = [], isConfigCleared }: GateSpec,
+  failed: string[],
+  onBase: BaseResults,
+): void {
+  const outdated = failed.filter((run) => removedChecks.includes(run) && onBase.get(run) === 'failed');
+  if (outdated.length === 0 || isConfigCleared) return;
+  const message = [
+    `${configFileName} has lost a check since the story began, and that check now fails on the base too.`,
+    `To go on without it, write "skipChecks: ${JSON.stringify(outdated)}" in a file, run "tribunal edit STORY FILE", and retry. That is a waiver.`,
+    'To have a builder fix it instead, retry with nothing changed.',
+  ].join('\n');
+  throw new RunFailure('unusable', message, { blamesConfig: true });
 }
 
 const serviceAdvice =

@@ -18,16 +18,22 @@ export async function unappliedFolderConfigs(
   { base, baseFiles, commit }: Candidate,
   { checks, skipChecks, configFolder }: GateSpec,
 ): Promise<FolderConfig[]> {
-  const folders = new Set(baseFiles.map(({ path }) => folderOfConfig(path)).filter((folder) => folder !== undefined));
-  const others = [...folders].filter((folder) => folder !== '' && folder !== configFolder);
-  if (!skipChecks || others.length === 0) return [];
+  if (!skipChecks) return [];
+  const changed = await changedPaths(repo, base, commit);
+  // People may have added a config on the delivered branch.
+  const folders = new Set(
+    [...baseFiles.map(({ path }) => path), ...changed].flatMap((path) => folderOfConfig(path) || []),
+  );
+  const others = [...folders].filter(
+    (folder) => folder !== configFolder && changed.some((path) => path.startsWith(folder)),
+  );
+  if (others.length === 0) return [];
 
   const { askedByFolderConfig } = await import('../../shared/story/folder-config.ts');
-  const changed = await changedPaths(repo, base, commit);
   const known = [...checks.map(({ run }) => run), ...skipChecks];
   const found: FolderConfig[] = [];
-  for (const folder of others.filter((each) => changed.some((path) => path.startsWith(each)))) {
-    const committed = await readConfig(repo, base, folder);
+  for (const folder of others) {
+    const committed = await readConfig(repo, commit, folder);
     if (committed instanceof Refusal) found.push({ folder, isInvalid: true });
     else if (committed) {
       const { protect, ...asked } = askedByFolderConfig(committed.config, folder);

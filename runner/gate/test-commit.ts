@@ -10,7 +10,7 @@ import { confirmWithoutAdditions } from './additions.ts';
 import { resultsOnBase } from './base-results.ts';
 import type { Candidate } from './candidate.ts';
 import { type CheckRun, runSetupAndChecks } from './checks.ts';
-import { holdIfEnvironmentFails } from './environment-faults.ts';
+import { holdIfEnvironmentFails, holdIfRemovedCheckFails } from './environment-faults.ts';
 import { confirmWithoutPointers } from './lfs-files.ts';
 import { hasFault, notRun, withCheckNote } from './outcomes.ts';
 import { ranWith } from './ran-with.ts';
@@ -60,6 +60,7 @@ export async function testCommit(
   const excused = await excusedRewrites(context, repo, { span, work }, gateSpec, runs);
   const failed = runs.filter(({ fault }) => fault).map(({ result }) => result.run);
   const onBase = await resultsOnBase(context, repo, base, gateSpec, failed);
+  holdIfRemovedCheckFails(gateSpec, failed, onBase);
   for (const { result, fault } of runs) if (fault) result.onBase = onBase.get(result.run);
   const changed = new Set(work.map(({ path }) => path));
   const rewrittenWork = results.rewrittenBySetup.filter((path) => changed.has(path) && !isLockFile(path));

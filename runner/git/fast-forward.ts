@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { GitError } from '../../shared/system/git.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import { push } from './push.ts';
-import { gitInLocalRemote, isLocal } from './remote.ts';
+import { gitInLocalRemote, isLocal, type Remote } from './remote.ts';
 import type { TrustedRepo } from './trusted-repo.ts';
 
 /** The user's settings could otherwise stash their work, overwrite ignored files or leave the branch where it is. */
@@ -10,7 +10,10 @@ const mergeOptions = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '-
 
 /** Moves a branch forward to a commit that the repository already has, with its files if it is checked out. */
 export async function fastForward(repo: TrustedRepo, commit: string, branch: string): Promise<void> {
-  const worktree = await worktreeOf(repo, branch);
+  const { url } = repo.remote;
+  const clone = isLocal(url) ? { url: url.startsWith('file://') ? fileURLToPath(url) : url } : undefined;
+  if (clone) await refuseIfBehindUpstream(repo, clone, branch);
+  const worktree = clone && (await worktreeOf(repo, clone, branch));
   if (!worktree) return push(repo, commit, branch);
   repo.signal?.throwIfAborted();
   // Stopping git halfway would leave the user with some of the files, and a locked index.
@@ -33,11 +36,18 @@ export async function fastForward(repo: TrustedRepo, commit: string, branch: str
   }
 }
 
-async function worktreeOf(repo: TrustedRepo, branch: string): Promise<string | undefined> {
-  const { url } = repo.remote;
-  if (!isLocal(url)) return undefined;
-  const folder = { url: url.startsWith('file://') ? fileURLToPath(url) : url };
-  const worktrees = (await gitInLocalRemote(repo, folder, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0');
+/** The person would have to merge or rebase before they push, and no gate would test what they then push. */
+async function refuseIfBehindUpstream(repo: TrustedRepo, clone: Remote, branch: string): Promise<void> {
+  const format = '--format=%(upstream:trackshort) %(upstream:remoteref) %(upstream:short)';
+  const found = await gitInLocalRemote(repo, clone, ['for-each-ref', format, `refs/heads/${branch}`]);
+  const [direction = '', remoteRef, upstream] = found.split(' ');
+  if (!direction.includes('<') || remoteRef !== `refs/heads/${branch}`) return;
+  const fix = `Pull those commits into ${branch}, and land it again.`;
+  throw new RunFailure('unusable', `${branch} is behind ${upstream}, so what you push next would be untested. ${fix}`);
+}
+
+async function worktreeOf(repo: TrustedRepo, clone: Remote, branch: string): Promise<string | undefined> {
+  const worktrees = (await gitInLocalRemote(repo, clone, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0');
   const fields = worktrees.map((each) => each.split('\0')).find((each) => each.includes(`branch refs/heads/${branch}`));
   return fields?.[0]?.slice('worktree '.length);
 }

@@ -2,7 +2,7 @@ import { allowancesOf } from '../schemas/config/allowances.ts';
 import { type ConfigLayer, configLayerOf, type Defaults, untrustedDefaultsOf } from '../schemas/config/config.ts';
 import { Refusal } from '../schemas/refusal.ts';
 import { expectNoCredentials } from '../schemas/story/repository-url.ts';
-import { globsInFolder, withFolderConfig } from '../story/folder-config.ts';
+import { globsInFolder, withFolderConfig, withRootInstructions } from '../story/folder-config.ts';
 import { conventionsOf, withDefaults, withRoleInstructions } from '../story/merge-configs.ts';
 import { panelUnderPersonalConfig } from '../story/personal-panel.ts';
 import type { HostConfig, PinnedRevisions, Ports, Repositories } from './ports.ts';
@@ -36,7 +36,8 @@ export async function gatherConfigs(ports: ConfigSources, given: Defaults, sent?
   const ofFolder = configFolder ? globsInFolder(config.defaults.protect ?? [], configFolder) : [];
   const additions = { ...added, protect: [...(added.protect ?? []), ...ofFolder, ...(atBase?.linkedPaths ?? [])] };
 
-  const { personal: hostsPersonal, ...ofHost } = configLayerOf(config, isPreferred);
+  const roles = configFolder ? withRootInstructions(config, atRoot?.config) : config.roles;
+  const { personal: hostsPersonal, ...ofHost } = configLayerOf({ ...config, roles }, isPreferred);
   const personal = sent?.personal ?? hostsPersonal;
   const stronger = [given, sent?.defaults, config.defaults, atBase?.config.defaults];
   const panel = (atBase || later) && panelUnderPersonalConfig(stronger, personal);

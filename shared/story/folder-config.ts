@@ -1,5 +1,8 @@
 import { type Config, configLayerOf, isNegatedGlob, untrustedDefaultsOf } from '../schemas/config/config.ts';
+import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
+import type { GateSpec } from '../schemas/runner/run-spec.ts';
 import { joinChecks, resolveCheck } from '../schemas/story/policy.ts';
+import { withoutAdditions } from './additions.ts';
 import { runsSetup } from './setup-script.ts';
 import { isSameData } from './terms.ts';
 
@@ -21,7 +24,9 @@ export function withFolderConfig(
   if (!folder) return root;
   const ofRoot = root?.config.defaults ?? {};
   const { checks, protect = [], setup, services } = untrustedDefaultsOf(folder.config, true);
-  const evaluators = union(ofRoot.policy?.evaluators, folder.config.defaults.policy?.evaluators);
+  const named = folder.config.defaults.policy?.evaluators;
+  // A root config that names no evaluators has the default panel.
+  const evaluators = union(ofRoot.policy?.evaluators ?? (root && named && [...defaultEvaluators]), named);
   const acceptanceCriteria = union(ofRoot.acceptanceCriteria, folder.config.defaults.acceptanceCriteria);
   const defaults = {
     ...ofRoot,
@@ -34,9 +39,28 @@ export function withFolderConfig(
     ...(evaluators.length > 0 && { policy: { ...ofRoot.policy, evaluators } }),
   };
   return {
-    config: { ...(root ?? folder).config, defaults },
+    config: { ...(root ?? folder).config, defaults, roles: withRootInstructions(folder.config, root?.config) },
     linkedPaths: union(root?.linkedPaths, folder.linkedPaths),
   };
+}
+
+/** A subfolder's roles, whose instructions come after the root's. */
+export function withRootInstructions({ roles }: Config, root?: Config): Config['roles'] {
+  const joined = Object.entries(root ? configLayerOf(root).instructions : {}).map(([name, ofRoot]) => {
+    const own = roles[name]?.instructions ?? '';
+    return [
+      name,
+      { ...roles[name], instructions: own.includes(ofRoot) ? own : [ofRoot, own].filter(Boolean).join('\n\n') },
+    ];
+  });
+  return { ...roles, ...Object.fromEntries(joined) };
+}
+
+/** What a clone runs for the root's checks, if the gate has more than the root's setup and services. */
+export function withoutFolderConfig(gate: GateSpec, { defaults }: Config): GateSpec['withoutAdditions'] {
+  const plain = withoutAdditions(gate, { ...defaults, checks: joinChecks([defaults.checks ?? []]) });
+  const preparationOf = (each: typeof plain) => each && [each.setup, each.services];
+  return isSameData(preparationOf(plain), preparationOf(gate.withoutAdditions)) ? undefined : plain;
 }
 
 /** What a subfolder's config asks of work in that folder. Its globs count from the root and from the folder. */
@@ -44,7 +68,7 @@ export function askedByFolderConfig(config: Config, path: string) {
   const { checks = [], protect = [], acceptanceCriteria, policy } = config.defaults;
   return {
     checks: checks.map((check) => resolveCheck(check).run),
-    protect: protect.flatMap((glob) => [glob, glob.replace(/^(!?)(\.?\/)?/, (_, lift) => lift + path)]),
+    protect: protect.flatMap((glob) => [glob, fromFolder(glob, path)]),
     criteria: acceptanceCriteria,
     evaluators: policy?.evaluators,
     instructions: configLayerOf(config).instructions,
@@ -53,9 +77,13 @@ export function askedByFolderConfig(config: Config, path: string) {
 
 /** The protections of a subfolder's config, as they count from that folder. */
 export const globsInFolder = (protect: string[], path: string): string[] =>
-  protect
-    .filter((glob) => !isNegatedGlob(glob) && !glob.startsWith(path))
-    .map((glob) => glob.replace(/^(\.?\/)?/, () => path));
+  protect.filter((glob) => !isNegatedGlob(glob) && !glob.startsWith(path)).map((glob) => fromFolder(glob, path));
+
+function fromFolder(glob: string, path: string): string {
+  const [start = '', lift = '', parents = ''] = glob.match(/^(!?)(?:\.?\/)?((?:\.\.\/)*)/) ?? [];
+  const steps = path.match(/[^/]+\//g) ?? [];
+  return lift + steps.slice(0, Math.max(steps.length - parents.length / 3, 0)).join('') + glob.slice(start.length);
+}
 
 const union = <Item>(first: Item[] = [], second: Item[] = []) => [
   ...first,

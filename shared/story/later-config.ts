@@ -48,6 +48,7 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
     ofRepository,
     withoutAdditions: withoutAdditions(own, ofRepository),
     checks: isSameData(old?.checks, now.checks) ? gate.checks : laterChecks(gate, now),
+    removedChecks: followList(gate.removedChecks, commandsIn(now), commandsIn(old)),
   };
 }
 
@@ -57,10 +58,8 @@ export function withLaterReview(
   before: ConfigAtCommit | undefined,
   after: ConfigAtCommit,
 ): AskedReview | undefined {
-  const follow = <Item>(items: Item[] | undefined, listOf: (config: Config) => Item[] | undefined) => {
-    const [old, now] = [before, after].map((at) => at && listOf(at.config));
-    return [...without(without(items, without(old, now)), without(now, old)), ...without(now, old)];
-  };
+  const follow = <Item>(items: Item[] | undefined, listOf: (config: Config) => Item[] | undefined) =>
+    followList(items, before && listOf(before.config), listOf(after.config));
   // A config that stops naming its evaluators goes back to the default panel.
   const unnamedPanel = before?.config.defaults.policy?.evaluators && [...defaultEvaluators];
   const criteria = follow(gained?.criteria, ({ defaults }) => defaults.acceptanceCriteria);
@@ -71,6 +70,14 @@ export function withLaterReview(
   if ([criteria, evaluators, instructions].every((list) => list.length === 0)) return undefined;
   return { criteria, evaluators, instructions: Object.fromEntries(instructions) };
 }
+
+/** The items, without those that a list has lost and with those that it has gained. */
+function followList<Item>(items: Item[] | undefined, from: Item[] | undefined, to: Item[] | undefined): Item[] {
+  const gained = without(to, from);
+  return [...without(items, [...without(from, to), ...gained]), ...gained];
+}
+
+const commandsIn = (defaults?: Defaults) => defaults?.checks?.map((check) => resolveCheck(check).run);
 
 function laterChecks({ checks, skipChecks = [] }: GateSpec, now: Defaults): Check[] {
   const all = requiredChecks(now, [{ checks: withLongerTimeouts(checks, now.checks) }]);

@@ -5,7 +5,7 @@ import { type Check, joinChecks } from '../schemas/story/policy.ts';
 import type { Service } from '../schemas/story/story-file.ts';
 import { withoutAdditions } from './additions.ts';
 import { proofsOf, storyCriteriaIn } from './lasting-proofs.ts';
-import { descendantsOf, isRoot, isVerified } from './lookup.ts';
+import { descendantsOf, isRoot, isVerified, lineageOf } from './lookup.ts';
 import { ownTermsIn } from './planned-subtasks.ts';
 import type { Attempt, Story, Task, Terms } from './state.ts';
 
@@ -75,6 +75,7 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
     allowSecrets: [...allowSecrets, ...terms.allowSecrets],
     ...(isRoot(attempt) && { skipChecks: terms.skipChecks, ...(configFolder && { configFolder }) }),
     ...(isRoot(attempt) && (setup || services?.length) && { ofRepository: { setup, services } }),
+    ...(lineageOf(attempt).some(({ update }) => update) && { isUpdated: true }),
     ...(plain && { withoutAdditions: plain }),
   };
 }

@@ -1,21 +1,32 @@
+import type { WorkOnTarget } from '../schemas/runner/target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { revList } from './git-history.ts';
 
 /** The commit itself after a fast-forward, or else the merge that brought it into the target. */
-export async function arrivalOf(repository: Repository, commit: string, tip: string, target?: string): Promise<string> {
+export async function arrivalOf(
+  repository: Repository,
+  { commit, target, branch }: Pick<WorkOnTarget, 'commit' | 'target' | 'branch'>,
+  tip: string,
+): Promise<string> {
   const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
   const line = (await firstParentLine(repository, commit, tip)).filter(({ id }) => descendants.has(id));
   const first = line.at(-1);
   if (first && (first.parents[0] !== commit || mergesAllItsParents(first))) return first.id;
 
-  // People often merge the target into the work, and then fast-forward the target. It was then never at the commit.
-  const merges = line.filter(({ parents: [, merged] }) => merged && !descendants.has(merged));
-  if (!target || merges.length === 0) return commit;
-  const formerTips = await tipsSince(repository, target, commit);
-  const mergeOfTarget = merges.find(
-    ({ parents: [, merged = ''], subject }) => formerTips.has(merged) || namesMergeOf(target, subject),
+  if (!target || !first) return commit;
+
+  // People often add a commit to the work, or merge the target into it, and then fast-forward the target. The target was
+  // then never at the commit.
+  const moves = await movesOf(repository, target);
+  const lastWithout = moves.findIndex(({ id }) => id !== commit && !descendants.has(id));
+  const arrival = lastWithout < 0 ? moves.at(-1) : moves[lastWithout - 1];
+  if (arrival?.id === commit) return commit;
+  const formerTips = new Set(moves.map(({ id }) => id));
+  const mergeOfTarget = line.find(
+    ({ parents: [, merged], subject }) =>
+      merged && !descendants.has(merged) && (formerTips.has(merged) || namesMergeOf(target, subject)),
   );
-  return mergeOfTarget?.id ?? commit;
+  return mergeOfTarget?.id ?? (arrival?.reason === `merge ${branch}: Fast-forward` ? arrival.id : commit);
 }
 
 /** Newest first. */
@@ -28,10 +39,11 @@ async function firstParentLine(repository: Repository, commit: string, tip: stri
   });
 }
 
-/** Where a branch has been since it was last at the commit, if ever. Only a person's own clone keeps this record. */
-async function tipsSince(repository: Repository, branch: string, commit: string): Promise<Set<string>> {
-  const log = await unlessGitFails(git(repository, ['rev-list', '--walk-reflogs', `refs/heads/${branch}`, '--']));
-  return new Set(log?.split(commit)[0]?.split('\n'));
+/** Where a branch has been, newest first. Only a person's own clone keeps this record. */
+async function movesOf(repository: Repository, branch: string) {
+  const args = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', `refs/heads/${branch}`, '--'];
+  const log = (await unlessGitFails(git(repository, args))) ?? '';
+  return [...log.matchAll(/^(\w+) (.*)$/gm)].map(([, id = '', reason]) => ({ id, reason }));
 }
 
 /** Whether this is the subject that git and GitHub give to a merge of the branch into another. */

@@ -21,7 +21,7 @@ export async function compareWithTarget(
   if (tip === base) return upToDate;
   const common = await unlessGitFails(git(repository, ['merge-base', tip, commit]));
   if (common === commit) {
-    const first = await arrivalOf(repository, commit, tip, work.target);
+    const first = await arrivalOf(repository, work, tip);
     const merged = await mergedAt(repository, work, first, tip);
     // A later story that went on without this one brings its commit into the history, and none of its changes.
     if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, first))) return { ...upToDate, merged };
@@ -34,6 +34,8 @@ export async function compareWithTarget(
   const merge = await mergeWithTarget(repository, work, tip);
   const behind = { ...upToDate, behind: true, conflicts: merge.conflicts.slice(0, maxListed) };
   const lacking = await changedPaths(repository, tip, merge.tree);
+  const edited = merge.conflicts.length > 0 && (await editedCopy(repository, work, tip));
+  if (edited) return { ...upToDate, merged: await mergedAt(repository, work, edited, tip) };
   if (merge.conflicts.length > 0 || !new Set(lacking).isDisjointFrom(new Set(byTarget))) return behind;
   // After a squash, people may have moved or deleted a file that the work added.
   const copy = (await firstCopy(repository, work, tip)) ?? (lacking.length === 0 && tip);
@@ -74,7 +76,7 @@ async function lastAddedCommit(repository: Repository, work: WorkOnTarget, first
   for (const added of isMergeCommit ? [] : addedCommits) {
     if (await containsCommit(repository, tip, added))
       return (await containsCommit(repository, added, first))
-        ? arrivalOf(repository, added, tip, work.target)
+        ? arrivalOf(repository, { ...work, commit: added }, tip)
         : undefined;
     // Git may have removed the commits of a deleted branch.
     if (!(await containsCommit(repository, added, work.base))) continue;
@@ -93,4 +95,28 @@ async function firstCopy(repository: Repository, work: WorkOnTarget, tip: string
   for (const commit of await commitsTouching(repository, work.base, tip, paths))
     if (await addsNothing(repository, await mergeWithTarget(repository, work, commit), commit)) return commit;
   return undefined;
+}
+
+/**
+ * The same, where people changed the work's own lines on the way, as they do to resolve a conflict. A rebase and an amend
+ * keep each commit's author, date and subject, and git's message for a squash names its commits.
+ */
+async function editedCopy(repository: Repository, { base, commit }: WorkOnTarget, tip: string) {
+  const signatures = async (last: string) => {
+    const lines = await revList(
+      repository,
+      '--no-merges',
+      '--no-commit-header',
+      '--format=%H %at %ae %s',
+      `${base}..${last}`,
+    );
+    return new Map(lines.map((line) => [line.slice(commit.length), line.slice(0, commit.length)]));
+  };
+  const [own, onTarget, [squash]] = await Promise.all([
+    signatures(commit),
+    signatures(tip),
+    revList(repository, `--grep=^commit ${commit}$`, `${base}..${tip}`),
+  ]);
+  const [newest = ''] = own.keys();
+  return squash ?? (own.keys().every((signature) => onTarget.has(signature)) ? onTarget.get(newest) : undefined);
 }

@@ -244,3 +244,17 @@ test('accept says that the target has moved, since no gate has tested that merge
   machine.commit({ 'b.txt': 'B\n' });
   expect((await machine.tribunal(['accept', id])).stdout).toContain('It is behind main, so a merge will have files');
 });
+
+test('a story does not land on a branch that is behind the one that it is pushed to', async () => {
+  const machine = newMachine();
+  const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  machine.git('remote', 'add', 'origin', machine.project);
+  machine.git('update-ref', 'refs/remotes/origin/main', machine.commit({ 'b.txt': 'B\n' }));
+  machine.git('reset', '--hard', machine.base);
+  machine.git('branch', '--set-upstream-to=origin/main');
+  expect((await machine.tribunal(['land', id])).stdout).toContain('main is behind origin/main');
+  expect(machine.git('rev-parse', 'main')).toBe(machine.base);
+
+  machine.git('merge', 'origin/main');
+  expect(await machine.json(['land', id])).toMatchObject({ landed: { isVerifiedTree: true } });
+});

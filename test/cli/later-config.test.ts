@@ -155,3 +155,45 @@ test('the receipt names a script that a check runs, if the work changed it', asy
   const { stdout } = await machine.tribunal(['receipt', id]);
   expect(stdout).toContain('**Tests and check scripts that the work changed:** `lint.sh`.');
 });
+
+test("work that makes the root's check need a subfolder's setup is a waiver", async () => {
+  const machine = newMachine({
+    '.gitignore': 'generated\n',
+    'tribunal.yaml': "defaults: { setup: ':', checks: ['test ! -e work.txt || test -e generated'] }",
+    'web/tribunal.yaml': "defaults: { setup: ': && echo > generated' }",
+  });
+  const { waivers } = await machine.json(['run', machine.story(), ...scripted], { cwd: join(machine.project, 'web') });
+  expect(waivers).toMatchObject([
+    { message: expect.stringContaining("without which the repository's checks now fail") },
+  ]);
+});
+
+test.each([
+  ['is a waiver if the base fails the check with it', 'test -e work.txt && test -e generated', 1],
+  ['is none if the base needs it just as much', 'test -e generated', 0],
+])('an addition to the setup that a check needs %s', async (_, check, count) => {
+  const machine = newMachine({ '.gitignore': 'generated\n', 'tribunal.yaml': `defaults: { checks: [${check}] }` });
+  const story = await machine.json(['run', machine.story(), '--setup', 'echo > generated', ...scripted]);
+  expect([story.awaitsAcceptance, story.waivers.length]).toEqual([true, count]);
+});
+
+test('an update runs the checks that the target has after a reset', async () => {
+  const machine = newMachine({ 'tribunal.yaml': 'defaults: { checks: [test ! -e work.txt] }' });
+  machine.commit({ 'tribunal.yaml': 'defaults: {}' });
+  const { id } = await machine.json(['run', machine.story({}, { policy: { maxFixAttempts: 0 } }), ...scripted]);
+  machine.git('reset', '--hard', machine.base);
+  expect((await machine.json(['update', id])).headline.kind).toBe('not_verified');
+});
+
+test('a check that the target removed along with its script is held with the way on, and costs no fix attempt', async () => {
+  const machine = newMachine({ 'tribunal.yaml': 'defaults: { checks: [sh old.sh] }', 'old.sh': ':' });
+  const { id } = await machine.json(['run', machine.story(), ...scripted]);
+  machine.git('mv', 'old.sh', 'new.sh');
+  machine.commit({ 'tribunal.yaml': 'defaults: { checks: [sh new.sh] }' });
+  expect((await machine.json(['update', id])).holds).toMatchObject([
+    { kind: 'failed', message: expect.stringContaining('skipChecks: ["sh old.sh"]') },
+  ]);
+  await machine.json(['edit', id, machine.write('../edit.yaml', 'skipChecks: [sh old.sh]')]);
+  await machine.json(['retry', id]);
+  expect((await machine.json(['resume', id])).headline.text).toBe('Approved with 1 waiver');
+});

@@ -246,3 +246,30 @@ test('a fast-forward to the work stays one when the target then merges an older 
   const seen = await compareWithTarget(repo, work, run('rev-parse', 'HEAD'));
   expect(seen.merged).toEqual({ commit, isVerifiedTree: true });
 });
+
+test("a fast-forward to a person's commit on the story's branch is known after that branch is deleted", async () => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+  const added = commitOn(commit, { 'mine.txt': 'Mine.\n' });
+  run('branch', 'tribunal/story', added);
+  run('switch', '--force-create', 'trunk', base);
+  run('merge', 'tribunal/story');
+  run('branch', '--delete', 'tribunal/story');
+  const work = { base, commit, target: 'trunk', branch: 'tribunal/story', deliveries: [] };
+  expect((await compareWithTarget(repo, work, added)).merged).toEqual({ commit: added, isVerifiedTree: false });
+});
+
+test.each([
+  ['a rebase', ['cherry-pick']],
+  ['a squash', ['merge', '--squash']],
+])('%s in which a person resolved a conflict has brought the work to the target', async (_, command) => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+  commitOn(base, { 'a.txt': lines({ 0: 'main' }) });
+  expect(() => run(...command, commit)).toThrow();
+  writeFileSync(join(repo.cwd, '../a.txt'), lines({ 0: 'main and story' }));
+  run('commit', '--all', '--no-edit', '--cleanup=strip');
+  const tip = run('rev-parse', 'HEAD');
+  const seen = await compareWithTarget(repo, { base, commit, deliveries: [] }, tip);
+  expect(seen.merged).toEqual({ commit: tip, isVerifiedTree: false });
+});

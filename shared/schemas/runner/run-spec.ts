@@ -78,6 +78,10 @@ export interface GateSpec {
   withoutAdditions?: { setup?: string; services?: Service[]; checks: string[] };
   /** Set for the root: the part of `setup` and `services` that the repository's config gave, which a later config replaces. `checks` are those of later configs. */
   ofRepository?: { setup?: string; services?: Service[]; checks?: Check[] };
+  /** Whether the work's base is a tip that the target had after the story began. */
+  isUpdated?: boolean;
+  /** The commands of the checks that the committed config has lost since the story began. */
+  removedChecks?: string[];
   /** The subfolder whose config that gate follows too, with a final slash. */
   configFolder?: string;
   /** Whether a person has said that the config is not why the checks fail. */

@@ -39,6 +39,8 @@ export interface Change {
 export interface WorkOnTarget extends Change {
   /** The target's branch. */
   target?: string;
+  /** The story's own branch. */
+  branch?: string;
   /** The story's deliveries, oldest first. The target may hold some of their work. */
   deliveries: Change[];
   /** What people were last seen to have added to the delivered branch, newest first. */

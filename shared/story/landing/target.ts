@@ -27,6 +27,7 @@ export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
     commit,
     base,
     target: targetOf(story),
+    branch: story.branch,
     deliveries: deliveriesOf(attempt),
     ...(addedCommits && { addedCommits }),
   };
