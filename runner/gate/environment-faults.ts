@@ -37,7 +37,7 @@ export async function holdIfEnvironmentFails(
   holdForMissingSettings(suspects.filter(({ setting }) => alsoOnBase.has(setting)));
 }
 
-/** A story loses no check, but one that people removed along with its script is nothing that a builder should fix. */
+/** A story loses no check. But where the base has neither a check nor its script, a builder should not make it pass. */
 export function holdIfRemovedCheckFails(
   { removedChecks = [], isConfigCleared }: GateSpec,
   failed: string[],
@@ -46,7 +46,7 @@ export function holdIfRemovedCheckFails(
   const outdated = failed.filter((run) => removedChecks.includes(run) && onBase.get(run) === 'failed');
   if (outdated.length === 0 || isConfigCleared) return;
   const message = [
-    `${configFileName} has lost a check since the story began, and that check now fails on the base too.`,
+    `The story has a check that the work's own ${configFileName} lacks, and that fails without the work too. The target may have removed it, or an earlier story may be behind the target.`,
     `To go on without it, write "skipChecks: ${JSON.stringify(outdated)}" in a file, run "tribunal edit STORY FILE", and retry. That is a waiver.`,
     'To have a builder fix it instead, retry with nothing changed.',
   ].join('\n');

@@ -35,10 +35,9 @@ export async function followLaterConfigs(
   let laterReview: AskedReview | undefined;
   let earlier = repo.base;
   for (const [index, commit] of commits.entries()) {
-    // Existing work may have left the target before the story's base, and then has an older config. The target's own
-    // config is the newer one even after a reset or an amend.
-    const isTargetTip = index === 0 && gateSpec.isUpdated;
-    const fork = isTargetTip ? earlier : ((await mergeBase(repo, earlier, commit)) ?? earlier);
+    // Existing work may have left the target before the story's base, and then has an older config. Any other
+    // base's config counts: the target's after a reset or an amend, and an earlier story's.
+    const fork = index === 0 && !gateSpec.isOnOwnFork ? earlier : ((await mergeBase(repo, earlier, commit)) ?? earlier);
     if (fork === commit) continue;
     earlier = commit;
     const [before, after] = await Promise.all([fork, commit].map(configAt));

@@ -2,7 +2,7 @@ import type { PastDelivery } from '../../shared/schemas/runner/run-spec.ts';
 import type { Change } from '../../shared/schemas/runner/target.ts';
 import type { Work } from '../../shared/schemas/runner/work.ts';
 import { git } from '../../shared/system/git.ts';
-import { changedPaths } from '../../shared/system/git-history.ts';
+import { changedPaths, mergeBase } from '../../shared/system/git-history.ts';
 import { mergeWithTarget } from '../../shared/system/merge-with-target.ts';
 import type { RunApi } from '../api/run-api.ts';
 import { fetchInputs } from '../git/bundle.ts';
@@ -31,7 +31,9 @@ export async function findPeoplesChanges(
     for (const { input } of pastDeliveries.slice(index, index + 2))
       if (!(await hasCommit(repo, input.commit))) await fetchInputs(repo, api, [input]);
     spans.push([delivered.commit, tip]);
-    const branch = { commit: tip, base: next.isMerge ? delivered.base : next.base };
+    // People may have undone a merge of the target, which is no change to the target's files.
+    const base = next.isMerge ? delivered.base : next.base;
+    const branch = { commit: tip, base: (await mergeBase(repo, tip, base)) ?? base };
     const found = await versionsOnBase(repo, delivered.commit, branch, deliveries.slice(0, index + 1), work.base);
     for (const [path, entry] of found) versions.set(path, entry);
   }

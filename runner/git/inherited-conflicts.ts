@@ -1,7 +1,7 @@
 import type { InheritedConflict } from '../../shared/schemas/runner/work.ts';
 import type { Repository } from '../../shared/system/git.ts';
+import { conflictAt, droppedSides, maxConflictsTracked, objectAt } from './conflict-sides.ts';
 import { pathsWithConflictMarkers } from './merge.ts';
-import { conflictAt, droppedSides, maxConflictsTracked, objectAt } from './merge-target.ts';
 
 /** Records the conflicts of the merge that a builder starts from, so that a gate can tell whether one side was lost. */
 export async function inheritedConflictsIn(

@@ -43,6 +43,6 @@ function refusedPushFailure(url: string, branch: string, stderr: string): RunFai
   if (!stderr.includes('branch is currently checked out')) {
     return new RunFailure('crash', `The push to ${branch} failed. git said:\n${stderr}`);
   }
-  const fix = 'Switch to another branch there, after finishing any rebase or bisect. Then retry.';
+  const fix = 'Switch branches there, or run "git switch --detach", once any rebase or bisect is over. Then retry.';
   return new RunFailure('unusable', `The branch ${branch} is checked out in ${url}, so it cannot be moved. ${fix}`);
 }

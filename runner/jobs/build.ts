@@ -72,7 +72,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
     setup: traces,
     base,
     parent,
-    mergesBase: runSpec.delivered?.mergesBase,
+    delivered: runSpec.delivered,
     rejected: runSpec.rejected?.base === base ? runSpec.rejected.input.commit : undefined,
     inheritedConflicts,
     commitSpec,

@@ -1,5 +1,5 @@
 import type { RunSpec } from '../../shared/schemas/runner/run-spec.ts';
-import type { Gate, Work } from '../../shared/schemas/runner/work.ts';
+import type { Gate, GateFault, Work } from '../../shared/schemas/runner/work.ts';
 import { containsCommit } from '../../shared/system/git-history.ts';
 import { shortCommit } from '../../shared/text/format.ts';
 import type { JobContext } from '../context/run-context.ts';
@@ -11,8 +11,9 @@ import { notRun, withCheckNote } from '../gate/outcomes.ts';
 import { findPeoplesChanges } from '../gate/peoples-changes.ts';
 import { fetchInputs } from '../git/bundle.ts';
 import { treeOf } from '../git/commit.ts';
+import { droppedSides } from '../git/conflict-sides.ts';
 import { unresolvedIn } from '../git/inherited-conflicts.ts';
-import { commitOfMerge, droppedSides } from '../git/merge-target.ts';
+import { commitOfMerge } from '../git/merge-target.ts';
 import { listTree } from '../git/tree.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
 import { uploadWork } from './upload-work.ts';
@@ -83,7 +84,7 @@ async function withGateOfMerge(
     { target, tip: repo.base, message: `Merge ${place}` },
   );
   if (own.faults.length > 0 || (merged.tree === (await treeOf(repo, repo.base)) && !merged.leftOut))
-    return { ...own, faults: [...own.faults, ...(merged.leftOut ?? [])] };
+    return { ...own, faults: [...withAdviceToMerge(own, target), ...(merged.leftOut ?? [])] };
 
   run.log(`\nRunning the gate on the merge with ${place}.\n`);
   const gate = await gateOf(run, repo, merged, options);
@@ -94,6 +95,13 @@ async function withGateOfMerge(
   await uploadWork(run, repo, merged);
   const preface = merged.leftOut ? '' : `The work passes alone, but not once it is merged with ${place}. `;
   return { ...gate, faults: gate.faults.map((fault) => ({ ...fault, message: preface + fault.message })) };
+}
+
+/** The target may have gained a check and its script, or a repair, since the work left it. */
+function withAdviceToMerge({ faults, checks }: Gate, target: string): GateFault[] {
+  if (!checks.some(({ onBase }) => onBase === 'failed')) return faults;
+  const message = `The base here is the commit at which the work left ${target}, which has moved since. If ${target} passes these checks, merge it into the work first.`;
+  return [...faults, { kind: 'check', message }];
 }
 
 /** Runs the gate, with no agent, on work that an earlier run finished. */

@@ -1,17 +1,18 @@
 import type { CommitSpec } from '../../shared/schemas/runner/commit-style.ts';
+import type { DeliveredBranch } from '../../shared/schemas/runner/run-spec.ts';
 import type { InheritedConflict, Work } from '../../shared/schemas/runner/work.ts';
+import { containsCommit } from '../../shared/system/git-history.ts';
 import { commitMessage } from '../../shared/text/commit-message.ts';
 import type { JobContext } from '../context/run-context.ts';
 import { commitTree, treeOf } from '../git/commit.ts';
-import { parentsOf } from '../git/merge-target.ts';
+import type { TrustedRepo } from '../git/trusted-repo.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { type SealOptions, sealWork } from '../workspace/seal.ts';
 import { uploadWork } from './upload-work.ts';
 
 interface SaveOptions extends SealOptions {
   base: string;
-  /** Whether the commit must bring the base into the branch. */
-  mergesBase?: boolean;
+  delivered?: DeliveredBranch;
   /** The commit that the work fixes, if the two can be compared. */
   rejected?: string;
   inheritedConflicts: InheritedConflict[];
@@ -37,7 +38,7 @@ export async function saveWork(
     const [{ tree, leftOut }, parentTree] = await Promise.all([sealWork(run, checkout, options), treeOf(repo, parent)]);
     if (wasStopped && leftOut.length === 0 && tree === (await treeOf(repo, checkout.commit))) return undefined;
     const message = commitMessage(commitSpec);
-    const parents = options.mergesBase ? await parentsOf(repo, parent, base) : [parent];
+    const parents = await parentsOf(repo, options);
     const commit =
       tree === parentTree && parents.length === 1
         ? parent
@@ -54,6 +55,16 @@ export async function saveWork(
     if (stoppableRun.signal.aborted) run.log(`\nThe builder's work could not be saved: ${(error as Error).message}\n`);
     throw error;
   }
+}
+
+/**
+ * The fix of an update merges the target as the update did, unless people have done that. The target comes first, so that
+ * once the commit has landed, the target's first parents are still its own history.
+ */
+async function parentsOf(repo: TrustedRepo, { base, parent, delivered }: SaveOptions): Promise<string[]> {
+  if (!delivered?.mergesBase || base === parent) return [parent];
+  const isMergedByPeople = parent !== delivered.input.commit && (await containsCommit(repo, parent, base));
+  return isMergedByPeople ? [parent] : [base, parent];
 }
 
 const withSignal = (checkout: Checkout, signal: AbortSignal): Checkout => ({

@@ -1,4 +1,5 @@
-import type { RunSpec } from '../../shared/schemas/runner/run-spec.ts';
+import type { DeliveredBranch, RunSpec } from '../../shared/schemas/runner/run-spec.ts';
+import { containsCommit, mergeBase } from '../../shared/system/git-history.ts';
 import { baseOnTarget } from '../../shared/system/merge-with-target.ts';
 import type { RunApi } from '../api/run-api.ts';
 import { fetchInputs } from '../git/bundle.ts';
@@ -33,25 +34,43 @@ export async function findStartingCommit(
   // The root's bundle may become the last copy of accepted work, so it needs no other bundle.
   if (!agent.job.isRoot) repo.storedWork.push(...[...baseInputs, ...inputs].filter(({ bundle }) => bundle));
   const base = await merge(repo, baseInputs.length > 0 ? baseInputs.map(({ commit }) => commit) : [repo.base]);
-  const tip = delivered && ((await fetchTip(repo, repo.remote, delivered.branch)) ?? delivered.input.commit);
-  const parent = tip ?? base.commit;
   const work = inputs.map(({ commit }) => commit);
-  const { commit, conflicts } =
-    tip && work[0]
-      ? await mergeChangesOntoTip(repo, tip, delivered.madeOn ?? (await parentOfWork(repo, work[0])), work)
-      : await merge(repo, [parent, ...work]);
+  const start = delivered
+    ? await startOnBranch(repo, delivered, base.commit, work, target)
+    : { ...(await merge(repo, [base.commit, ...work])), base: base.commit, parent: base.commit };
   const unresolved =
-    commit === base.commit ? base.conflicts : await pathsWithConflictMarkers(repo, commit, base.conflicts);
-  const ofUpdate = await pathsWithConflictMarkers(repo, commit, agent.job.merge?.conflicts ?? []);
+    start.commit === base.commit ? base.conflicts : await pathsWithConflictMarkers(repo, start.commit, base.conflicts);
+  const ofUpdate = await pathsWithConflictMarkers(repo, start.commit, agent.job.merge?.conflicts ?? []);
+  return { ...start, conflicts: [...new Set([...unresolved, ...start.conflicts, ...ofUpdate])] };
+}
+
+/** After a delivery, the work goes on from the branch as people have left it. */
+async function startOnBranch(
+  repo: TrustedRepo,
+  { branch, input, madeOn: known, deliveries = [] }: DeliveredBranch,
+  base: string,
+  work: string[],
+  target: string | undefined,
+): Promise<StartingCommit> {
+  const parent = (await fetchTip(repo, repo.remote, branch)) ?? input.commit;
+  const madeOn = work[0] ? (known ?? (await parentOfWork(repo, work[0]))) : input.commit;
+  const start = work[0] ? await mergeChangesOntoTip(repo, parent, madeOn, work) : { commit: parent, conflicts: [] };
+  const isAsDelivered = parent === input.commit && parent === madeOn;
+  if (isAsDelivered) return { ...start, base, parent };
+
+  const targetTip = (target && (await fetchTip(repo, repo.remote, target))) || repo.base;
+  const hadOfBase = await mergeBase(repo, madeOn, base);
+  // People have rebased the branch or undone a merge, so against the old base the work would seem to undo commits.
+  if (hadOfBase && !(await containsCommit(repo, parent, hadOfBase))) {
+    if (hadOfBase === base) return { ...start, base: (await mergeBase(repo, parent, targetTip)) ?? base, parent };
+    if (await containsCommit(repo, targetTip, hadOfBase)) {
+      const restored = await merge(repo, [start.commit, hadOfBase]);
+      return { commit: restored.commit, conflicts: [...start.conflicts, ...restored.conflicts], base, parent };
+    }
+  }
   // If people have merged the target into the branch, its changes are still not the story's.
-  const targetTip = tip && tip !== delivered.input.commit && target && (await fetchTip(repo, repo.remote, target));
-  const change = { commit, base: base.commit, deliveries: delivered?.deliveries ?? [] };
-  return {
-    base: targetTip ? await baseOnTarget(repo, change, targetTip) : base.commit,
-    parent,
-    commit,
-    conflicts: [...new Set([...unresolved, ...conflicts, ...ofUpdate])],
-  };
+  const later = await baseOnTarget(repo, { commit: start.commit, base, deliveries }, targetTip);
+  return { ...start, base: (await containsCommit(repo, targetTip, later)) ? later : base, parent };
 }
 
 /** Returns the commit's parent, or the commit itself if it is a person's, as when a builder changed nothing. */

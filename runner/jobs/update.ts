@@ -9,8 +9,8 @@ import { uploadWork } from './upload-work.ts';
 
 /** Merges the target's tip into the work, and runs the gate on the result. No agent runs. */
 export async function update(run: JobContext, repo: TrustedRepo, runSpec: Extract<RunSpec, { kind: 'update' }>) {
-  const { target, input, leftOut = [] } = runSpec;
-  await fetchInputs(repo, run.api, [input]);
+  const { target, input, existing, leftOut = [] } = runSpec;
+  await fetchInputs(repo, run.api, existing ? [input, existing] : [input]);
   const tip = await fetchTarget(repo, target);
   const seen = await compareWithTarget(repo, runSpec.work, tip);
   run.record({ target: seen });

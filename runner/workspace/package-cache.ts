@@ -5,13 +5,15 @@ import { copyFolder, linkFolder, listFolder, newFolder, removeFolder, tryMove } 
 import { shortHashOf } from './hash.ts';
 import { mavenRepository, nugetPackages, removeOwnArtifacts } from './own-artifacts.ts';
 
+const pnpmStores = ['.local/share/pnpm/store', 'Library/pnpm/store'];
+
 /** The download caches of package managers. The rest of the home folder is not kept, since it may hold tokens. */
 const packageCaches = [
   '.npm/_cacache',
   '.cache/node/corepack',
   '.cache/yarn',
   '.yarn/berry/cache',
-  '.local/share/pnpm/store',
+  ...pnpmStores,
   '.bun/install/cache',
   '.cache/pip',
   '.cache/uv',
@@ -23,8 +25,7 @@ const packageCaches = [
   '.gradle/caches/modules-2',
   '.gradle/wrapper',
   nugetPackages,
-  'Library/Caches',
-  'Library/pnpm/store',
+  ...['Yarn', 'pip', 'pypoetry/artifacts', 'composer'].map((cache) => `Library/Caches/${cache}`),
 ];
 
 /**
@@ -40,6 +41,15 @@ export async function restorePackageCache(packageCache: string, home: string): P
   // A partial cache could fail the setup, while a missing one only slows it.
   for (const cache of packageCaches) removeFolder(join(home, cache));
 }
+
+/**
+ * With a store that is already filled, pnpm skips the install scripts of packages, which a clone runs. These variables
+ * turn that off: the first up to pnpm 10, and the second after it. npm warns of the first, so no other project gets it.
+ */
+export const variablesForCache = (home: string): Record<string, string> =>
+  pnpmStores.some((store) => existsSync(join(home, store)))
+    ? { npm_config_side_effects_cache: 'false', pnpm_config_side_effects_cache: 'false' }
+    : {};
 
 /** If nothing will write to the home folder's files again, `isHomeFinal` lets the cache share them as hard links. */
 export async function savePackageCache(

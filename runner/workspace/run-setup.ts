@@ -6,7 +6,7 @@ import type { SandboxPaths } from '../sandbox/sandbox.ts';
 import { type Checkout, homeOf } from './checkout.ts';
 import { sha256 } from './hash.ts';
 import { missingSettings } from './missing-settings.ts';
-import { packageCacheOf, restorePackageCache, savePackageCache } from './package-cache.ts';
+import { packageCacheOf, restorePackageCache, savePackageCache, variablesForCache } from './package-cache.ts';
 import { checkEnvironment, runCommand } from './run-command.ts';
 import { mayHaveStaleDownloads } from './stale-downloads.ts';
 
@@ -39,6 +39,7 @@ export async function runSetup(
   if (!(await mayHaveStaleDownloads(checkout))) await restorePackageCache(packageCache, homeOf(checkout));
   const env = {
     ...checkEnvironment,
+    ...variablesForCache(homeOf(checkout)),
     // Corepack otherwise ignores the sandbox's proxy. The setting makes Node 22 print a warning, so checks go without it.
     NODE_USE_ENV_PROXY: '1',
     ...pick(runnerVariables(context.runEnvironment), context.runEnvironment.setupEnv),

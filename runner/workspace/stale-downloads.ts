@@ -9,11 +9,11 @@ const packageArchive = /\.(tgz|tar(\.\w+)?|zip|whl)$/i;
 export const downloadSettings =
   /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|uv\.toml|pip\.conf|nuget\.config|\.cargo\/config(\.toml)?|\.mvn\/.+)$/i;
 
-/** A line with one of these words may turn downloads off. A wrong guess costs only a download. */
-const offlineSetting = 'offline|GOPROXY';
+/** A line with one of these words may turn downloads off, or send them elsewhere. A wrong guess costs only a download. */
+const downloadOption = 'offline|GOPROXY|(--|_|set |^ *)registr(y|ies)|index.url';
 
 /** In a lock file's diff, a changed version or address above a hash that stayed. */
-const hashBelowChange = /^[+-].*\n .*\b(integrity|checksum)\b/m;
+const hashBelowChange = /^[+-].*\r?\n .*\b(integrity|checksum)\b/m;
 
 /**
  * Whether the base's downloads could stand in for a package that a clone of the commit cannot get. Package managers look
@@ -24,7 +24,7 @@ export async function mayHaveStaleDownloads({ repo, commit }: Checkout): Promise
   const changed = await changedPaths(repo, repo.base, commit);
   if (changed.some((path) => packageArchive.test(path) || downloadSettings.test(path))) return true;
   const diff = (...args: string[]) => git(repo, ['diff-tree', '-r', repo.base, commit, ...args]);
-  if (await diff('--name-only', '--regexp-ignore-case', `-G${offlineSetting}`)) return true;
+  if (await diff('--name-only', '--regexp-ignore-case', `-G${downloadOption}`)) return true;
   const lockFiles = changed.filter(isLockFile);
   if (lockFiles.length === 0) return false;
   const pathspec = pathspecCovering(lockFiles);

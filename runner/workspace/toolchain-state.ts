@@ -37,7 +37,9 @@ export function toolchainState({ runEnvironment: { sandboxMode } }: RunContext):
   const addAll = (paths: string[], depth: number) => {
     for (const path of existingRealPaths(paths)) add(Buffer.from(path), depth);
   };
-  addAll([...pathFolders(), ...Object.values(pick(process.env, ['JAVA_HOME', 'GOROOT']))], 0);
+  // WSL puts Windows' folders on PATH, and takes seconds to look at each of their files.
+  for (const folder of pathFolders()) addAll([folder], /^\/mnt\/[a-z]\//.test(folder) ? 0 : 1);
+  addAll(Object.values(pick(process.env, ['JAVA_HOME', 'GOROOT'])), 0);
   addAll(Object.values(versionManagerVariables()), versionManagerDepth);
   addAll(readPaths, Infinity);
   return hash.digest('hex');

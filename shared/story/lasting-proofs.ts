@@ -28,7 +28,9 @@ function verifiedWorkIn(attempt: Attempt): Position[] {
 
 function applies(story: Story, { number, claim, isOfStoryCriterion }: KeptProof, terms: Terms): boolean {
   if (isDropped(number, terms)) return false;
-  return !isOfStoryCriterion || storyCriteriaIn(story, terms).includes(claim);
+  // The spec still holds once it has gained text, or criteria have taken its place.
+  const isOfKeptSpec = terms.spec.includes(claim) && story.revisions.some(({ spec }) => spec === claim);
+  return !isOfStoryCriterion || isOfKeptSpec || storyCriteriaIn(story, terms).includes(claim);
 }
 
 /** The repository's criteria are the same for every story, so with no others only the spec says what is asked. */

@@ -75,7 +75,7 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
     allowSecrets: [...allowSecrets, ...terms.allowSecrets],
     ...(isRoot(attempt) && { skipChecks: terms.skipChecks, ...(configFolder && { configFolder }) }),
     ...(isRoot(attempt) && (setup || services?.length) && { ofRepository: { setup, services } }),
-    ...(lineageOf(attempt).some(({ update }) => update) && { isUpdated: true }),
+    ...(story.from && !lineageOf(attempt).some(({ update }) => update) && { isOnOwnFork: true }),
     ...(plain && { withoutAdditions: plain }),
   };
 }

@@ -99,8 +99,11 @@ function waiversOfConflicts({ source: { baseBranch } }: Story, attempt: Attempt)
   });
 }
 
+/** A fix can restore the lost side. Once an update has changed the file, no gate can tell, so the waiver then stays. */
 function waiversOfUnresolvedPaths(attempt: Attempt): Waiver[] {
-  return (attempt.gate?.unresolvedPaths ?? []).map((path) => {
+  const updated = lineageOf(attempt).flatMap(({ update, previous }) => (update && previous) || []);
+  const paths = new Set([...updated, attempt].flatMap(({ gate }) => gate?.unresolvedPaths ?? []));
+  return [...paths].map((path) => {
     const message = `The work that this task builds on conflicted in ${path}, and only one side's change was kept.`;
     return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
   });
@@ -151,12 +154,14 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
   return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
 }
 
-/** A merge by hand brings along the work that the story started from. */
+/** A merge by hand, which follows an acceptance, brings along the work that the story started from. */
 function waiversOfWithdrawnEarlierWork(story: Story, attempt: Attempt): Waiver[] {
-  if (!story.landed?.isVerifiedTree || attempt !== story.delivered?.attempt) return [];
+  const isMergedAsItIs = story.landed ? story.landed.isVerifiedTree : story.status === 'DONE';
+  if (!isMergedAsItIs || attempt !== story.delivered?.attempt) return [];
   return withdrawnWorkIn(story, attempt).map(({ id, name, isCancelled }) => {
     const fate = isCancelled ? 'cancelled' : 'sent back';
-    const message = `The merge into ${story.source.baseBranch} also brought the work of "${name}" (${id}), which was ${fate}.`;
+    const how = story.landed ? `The merge into ${story.source.baseBranch} also brought` : 'The branch also holds';
+    const message = `${how} the work of "${name}" (${id}), which was ${fate}.`;
     return { kind: 'merge', ...waiverAttemptFields(attempt), person: null, message };
   });
 }

@@ -1,3 +1,4 @@
+import { storyTrailerToken } from '../schemas/runner/commit-style.ts';
 import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
 import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
@@ -5,6 +6,7 @@ import { changedPaths, commitsTouching, containsCommit, revList } from './git-hi
 import { type MergedTree, mergeTrees, mergeWithTarget } from './merge-with-target.ts';
 
 const maxListed = 20;
+const signatureFormat = `--format=%H %at %ae %s %(trailers:key=${storyTrailerToken},separator=%x20)`;
 
 /**
  * Says whether work is behind its target, conflicts with it, or has reached it. It writes only loose objects. A caller
@@ -103,13 +105,7 @@ async function firstCopy(repository: Repository, work: WorkOnTarget, tip: string
  */
 async function editedCopy(repository: Repository, { base, commit }: WorkOnTarget, tip: string) {
   const signatures = async (last: string) => {
-    const lines = await revList(
-      repository,
-      '--no-merges',
-      '--no-commit-header',
-      '--format=%H %at %ae %s',
-      `${base}..${last}`,
-    );
+    const lines = await revList(repository, '--no-merges', '--no-commit-header', signatureFormat, `${base}..${last}`);
     return new Map(lines.map((line) => [line.slice(commit.length), line.slice(0, commit.length)]));
   };
   const [own, onTarget, [squash]] = await Promise.all([

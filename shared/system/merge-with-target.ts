@@ -17,13 +17,35 @@ export interface MergedTree {
  */
 export async function baseOnTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<string> {
   const common = await mergeBase(repository, tip, work.commit);
-  if (!common || common === work.base || !(await containsCommit(repository, common, work.base))) return work.base;
+  if (!common || (await containsCommit(repository, work.base, common))) return work.base;
   for (const { commit } of work.deliveries) if (await containsCommit(repository, common, commit)) return work.base;
-  return common;
+  const fork = await mergeBase(repository, common, work.base);
+  if (fork === work.base) return common;
+
+  // The base is an earlier story's commit, which the target lacks or has as a squash.
+  const both = fork ? await mergeTrees(repository, fork, work.base, common) : undefined;
+  if (!both || both.conflicts.length > 0) return work.base;
+  const isSquashed = (await changedPaths(repository, common, both.tree)).length === 0;
+  return isSquashed ? common : commitOfFiles(repository, both.tree, [common, work.base]);
+}
+
+/** The states of the work that the target may have taken, oldest first. */
+async function versionsOf(repository: Repository, work: WorkOnTarget, base: string, tip: string): Promise<Change[]> {
+  const { existing, commit, versions = work.deliveries } = work;
+  const common = await mergeBase(repository, tip, commit);
+  const hasCommon = common && !(await containsCommit(repository, base, common));
+  const [merged, later]: [Change[], Change[]] = [[], []];
+  if (existing && (await containsCommit(repository, existing.commit, existing.base))) merged.push(existing);
+  for (const version of versions) {
+    if (version.commit === commit || !(await containsCommit(repository, commit, version.commit))) continue;
+    (hasCommon && (await containsCommit(repository, common, version.commit)) ? merged : later).push(version);
+  }
+  // The target may have merged the branch between two of people's commits.
+  return [...merged, ...(hasCommon ? [{ base, commit: common }] : []), ...later, work];
 }
 
 /**
- * Applies the story's changes to the target's tip. Where the target already holds a delivery's version of a file, by
+ * Applies the story's changes to the target's tip. Where the target already holds an earlier version of a file, by
  * a merge, a squash or a copy, only what the story has changed since that version is applied.
  */
 export async function mergeWithTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<MergedTree> {
@@ -31,8 +53,7 @@ export async function mergeWithTarget(repository: Repository, work: WorkOnTarget
   const plain = await mergeTrees(repository, base, work.commit, tip);
   const byTarget = new Set(await changedPaths(repository, base, tip));
   const held = new Map<string, string>();
-  for (const earlier of [...work.deliveries.filter(({ commit }) => commit !== work.commit), work]) {
-    if (!(await containsCommit(repository, work.commit, earlier.commit))) continue;
+  for (const earlier of await versionsOf(repository, work, base, tip)) {
     const suspects = new Set([...plain.conflicts, ...(await changedPaths(repository, earlier.commit, work.commit))]);
     const paths = await pathsHeldByTarget(repository, earlier, base, tip, suspects.intersection(byTarget));
     for (const path of paths) held.set(path, earlier.commit);
@@ -114,13 +135,16 @@ export async function mergeTrees(
   story: string,
   target: string,
 ): Promise<MergedTree> {
-  const identity = [`user.name=${tribunalIdentity.name}`, `user.email=${tribunalIdentity.email}`];
-  const writer = { ...repository, settings: [...(repository.settings ?? []), ...identity] };
-  const copy = (files: string, ...parent: string[]) =>
-    git(writer, ['commit-tree', '--no-gpg-sign', '-m', 'Copy', ...parent, `${files}^{tree}`]);
-  const root = await copy(base);
-  const sides = await Promise.all([story, target].map((side) => copy(side, '-p', root)));
+  const root = await commitOfFiles(repository, base, []);
+  const sides = await Promise.all([story, target].map((side) => commitOfFiles(repository, side, [root])));
   const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ...sides];
   const [tree = '', ...conflicts] = await gitFields(repository, args, { allowsExitCode1: true });
   return { tree, conflicts };
+}
+
+function commitOfFiles(repository: Repository, files: string, parents: string[]): Promise<string> {
+  const identity = [`user.name=${tribunalIdentity.name}`, `user.email=${tribunalIdentity.email}`];
+  const writer = { ...repository, settings: [...(repository.settings ?? []), ...identity] };
+  const args = ['commit-tree', '--no-gpg-sign', '-m', 'Copy', ...parents.flatMap((parent) => ['-p', parent])];
+  return git(writer, [...args, `${files}^{tree}`]);
 }

@@ -107,3 +107,35 @@ test('a merge by hand that brings a rejected story through another one is a waiv
     { kind: 'merge', message: expect.stringContaining(`"a" (${a.id}), which was sent back.`) },
   ]);
 });
+
+test('a later story goes on from a branch that a person rebased onto the squash of the earlier one', async () => {
+  const machine = newMachine();
+  const [a, b] = (await machine.json(['run', story(machine, 'a'), story(machine, 'b', ['a']), ...scripted])).stories;
+  machine.git('merge', '--squash', a.delivery.branch);
+  machine.commit({});
+  machine.git('rebase', '--onto', 'main', a.delivery.branch, b.delivery.branch);
+  machine.git('switch', 'main');
+  await machine.json(['reject', 'b', '--reason', 'Go on.']);
+  await machine.json(['resume', 'b']);
+  expect(await machine.json(['land', 'b'])).toMatchObject({ headline: { kind: 'verified' }, status: 'DONE' });
+  expect(filesOf(machine, 'main')).toEqual(['README.md', 'a.txt', 'b.txt']);
+});
+
+test("a later story's gate also has the checks of the config that it builds on", async () => {
+  const machine = newMachine({ 'tribunal.yaml': 'defaults: { checks: [echo old] }' });
+  await machine.json(['run', story(machine, 'a'), ...scripted]);
+  machine.commit({ 'tribunal.yaml': 'defaults: { checks: [echo new] }' });
+  await machine.json(['run', story(machine, 'b', ['a']), ...scripted]);
+  const { testedWith } = await machine.json(['receipt', 'b']);
+  expect(testedWith.checks.map(({ run }) => run)).toEqual(['echo old', 'echo new']);
+});
+
+test("a story that is accepted with a cancelled story's work still in its branch has a waiver", async () => {
+  const machine = newMachine();
+  await machine.json(['run', story(machine, 'a'), story(machine, 'z'), story(machine, 'b', ['a', 'z']), ...scripted]);
+  await machine.json(['cancel', 'z']);
+  await machine.json(['retry', 'b']);
+  expect((await machine.json(['accept', 'b'])).waivers).toMatchObject([
+    { kind: 'merge', message: expect.stringContaining('The branch also holds the work of "z"') },
+  ]);
+});

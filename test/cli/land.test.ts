@@ -258,3 +258,17 @@ test('a story does not land on a branch that is behind the one that it is pushed
   machine.git('merge', 'origin/main');
   expect(await machine.json(['land', id])).toMatchObject({ landed: { isVerifiedTree: true } });
 });
+
+test("a force-push that loses an update's merge does not make the story undo the target's commits", async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' }, 3: { 'a.txt': 'Again\n' } });
+  machine.commit({ 'teammate.txt': 'Kept.\n' });
+  await machine.json(['update', id]);
+  machine.git('switch', '--force-create', delivery.branch, delivery.commit);
+  machine.commit({ 'doc.txt': 'Doc.\n' });
+  machine.git('switch', 'main');
+  await machine.json(['reject', id, '--reason', 'Go on.']);
+  await machine.json(['resume', id]);
+  expect(await machine.tribunal(['land', id])).toMatchObject({ exitCode: 0 });
+  expect(['teammate.txt', 'doc.txt', 'a.txt'].map(machine.read)).toEqual(['Kept.\n', 'Doc.\n', 'Again\n']);
+});

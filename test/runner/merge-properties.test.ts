@@ -35,22 +35,22 @@ test('work of which the target has no part merges as git merges it, whatever eit
   onTestFinished(() => rmSync(folder, { recursive: true }));
   git(folder, 'init', '--bare');
   const repo = { cwd: folder, env: { ...gitEnvironment, GIT_DIR: folder } };
-  function commitOn(parent: string | undefined, files: Files): string {
+  function commitOn(parent: string | undefined, files: Files, subject: string): string {
     const data = (text: string) => `data ${text.length}\n${text}\n`;
     const entries = Object.entries(files).map(
       ([path, text]) => `M 644 inline ${path}\n${data(`${text.join('\n')}\n`)}`,
     );
-    const header = `commit refs/heads/scratch\nmark :1\ncommitter Test <test@example.com> 1 +0000\n${data('Step')}`;
+    const header = `commit refs/heads/scratch\nmark :1\ncommitter Test <test@example.com> 1 +0000\n${data(subject)}`;
     const input = `${header}${parent ? `from ${parent}\n` : ''}deleteall\n${entries.join('')}\nget-mark :1\n`;
     return execFileSync('git', ['fast-import', '--quiet', '--force'], { ...repo, input, encoding: 'utf8' }).trim();
   }
-  const base = commitOn(undefined, baseFiles);
+  const base = commitOn(undefined, baseFiles, 'Base');
   function historyOf(side: string, taken): string[] {
     const commits: string[] = [];
     let files = baseFiles;
     for (const [index, { edit, file, line }] of taken.entries()) {
       files = edits[edit](files, Object.keys(files)[file], `${side}${index}`, line);
-      commits.push(commitOn(commits.at(-1) ?? base, files));
+      commits.push(commitOn(commits.at(-1) ?? base, files, side));
     }
     return commits;
   }

@@ -3,7 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { compareInClone } from '../../local/compare-in-clone.ts';
-import { commitOfMerge, droppedSides } from '../../runner/git/merge-target.ts';
+import { droppedSides } from '../../runner/git/conflict-sides.ts';
+import { inheritedConflictsIn, unresolvedIn } from '../../runner/git/inherited-conflicts.ts';
+import { merge as mergeAll } from '../../runner/git/merge.ts';
+import { commitOfMerge } from '../../runner/git/merge-target.ts';
 import { compareWithTarget } from '../../shared/system/compare-with-target.ts';
 import { git, gitEnvironment } from '../scenarios/repository.ts';
 
@@ -273,3 +276,67 @@ test.each([
   const seen = await compareWithTarget(repo, { base, commit, deliveries: [] }, tip);
   expect(seen.merged).toEqual({ commit: tip, isVerifiedTree: false });
 });
+
+test('a resolution that keeps one side of a single hunk drops the other', async () => {
+  const { repo, base, commitOn, merge } = newRepository();
+  const side = (name: string) => commitOn(base, { 'a.txt': lines({ 0: `${name} first`, 11: `${name} last` }) });
+  const merged = await merge({ commit: side('story') }, side('target'));
+  const commit = commitOn(merged.commit, { 'a.txt': lines({ 0: 'story first\ntarget first', 11: 'story last' }) });
+  expect(await droppedSides(repo, commit, merged.merge.conflicts)).toEqual([{ path: 'a.txt', side: 'target' }]);
+});
+
+test('a conflict among three commits is unresolved unless all three sides are kept', async () => {
+  const { repo, base, commitOn } = newRepository();
+  const withLines = (names: string) => ({
+    'a.txt': lines({ 11: [...names].map((name) => `route ${name}`).join('\n') }),
+  });
+  const merged = await mergeAll(
+    repo,
+    [...'abc'].map((name) => commitOn(base, withLines(name))),
+  );
+  const conflicts = await inheritedConflictsIn(repo, merged.commit, merged.conflicts);
+  for (const kept of ['a', 'b', 'c', 'ab', 'ac', 'bc', 'abc'])
+    expect(await unresolvedIn(repo, commitOn(merged.commit, withLines(kept)), conflicts), kept).toEqual(
+      kept === 'abc' ? [] : ['a.txt'],
+    );
+});
+
+test.each(['a merge', 'a squash'])(
+  "what a fix took out of a person's commit also leaves a target that has that commit by %s",
+  async (how) => {
+    const { base, commitOn, merge, read, run } = newRepository();
+    const delivered = commitOn(base, { 'b.txt': lines({ 0: 'story' }) });
+    const files = { 'a.txt': lines({ 0: 'debug' }), 'debug.txt': 'On.\n' };
+    const byPerson = commitOn(delivered, files);
+    const commit = commitOn(byPerson, { 'a.txt': lines(), 'debug.txt': null });
+    const tip = how === 'a merge' ? byPerson : commitOn(base, { ...files, 'b.txt': lines({ 0: 'story' }) });
+    const versions = [delivered, byPerson].map((commit) => ({ base, commit }));
+    const merged = await merge({ commit, deliveries: versions.slice(0, 1), versions }, tip);
+    expect([read(merged.commit, 'a.txt'), run('ls-tree', '--name-only', merged.commit)]).toEqual([
+      lines(),
+      'a.txt\nb.txt',
+    ]);
+  },
+);
+
+test('what a fix took out of existing work also leaves a target that has merged that work', async () => {
+  const { base, commitOn, merge, read } = newRepository();
+  const existing = { base, commit: commitOn(base, { 'a.txt': lines({ 0: 'unsafe' }), 'new.txt': 'New.\n' }) };
+  const merged = await merge({ commit: commitOn(base, { 'new.txt': 'New.\n' }), existing }, existing.commit);
+  expect(read(merged.commit, 'a.txt')).toBe(lines());
+});
+
+test.each([true, false])(
+  "a change that the target reverted stays reverted in work on an earlier story's commit (squashed first: %s)",
+  async (isSquashedFirst) => {
+    const { base: root, commitOn, merge, read, run } = newRepository();
+    const earlier = { 'earlier.txt': 'Earlier.\n' };
+    const base = commitOn(root, earlier);
+    const change = commitOn(root, { 'b.txt': lines({ 5: 'main' }), ...(isSquashedFirst && earlier) });
+    commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+    run('merge', '--no-edit', change);
+    const commit = run('rev-parse', 'HEAD');
+    const merged = await merge({ base, commit }, commitOn(change, { 'b.txt': lines(), ...earlier }));
+    expect(read(merged.commit, 'b.txt')).toBe(lines());
+  },
+);

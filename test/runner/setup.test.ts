@@ -58,13 +58,27 @@ test.each([
   ['changes a hash on the line of its address', 'echo "{integrity: sha512-b, tarball: b}" > pnpm-lock.yaml', '1'],
   ['copies a hash into a new entry', 'echo "{integrity: sha512-a, tarball: b}" >> pnpm-lock.yaml', '2'],
   ["changes a package manager's settings", 'mkdir web; echo registry=elsewhere > web/.npmrc', '2'],
+  [
+    'changes a locked version but not its hash, with CRLF',
+    `printf 'version 2\\r\\nintegrity c\\r\\n' > package-lock.json`,
+    '2',
+  ],
+  ['gives a script another registry', 'echo "npm ci --registry https://example.com" > install.sh', '2'],
+  ['gives pnpm another registry', 'echo "registries: {}" > pnpm-workspace.yaml', '2'],
   ['makes a script install offline', 'echo "UV_OFFLINE=1 uv sync" > install.sh', '2'],
 ])("the base's downloads hide no fault of work that %s", async (_, work, downloads) => {
   const story = await stage(
-    `echo 1 > lib.tgz; printf 'resolved 1\\nintegrity a\\n' > yarn.lock; echo "{integrity: sha512-a}" > pnpm-lock.yaml`,
+    `echo 1 > lib.tgz; printf 'resolved 1\\nintegrity a\\n' > yarn.lock; echo "{integrity: sha512-a}" > pnpm-lock.yaml; printf 'version 1\\r\\nintegrity c\\r\\n' > package-lock.json`,
   );
   await story.build(work, { setup: download, checks: ['true'] });
   expect(story.sh('wc -l < "$ROOT/downloads"')).toBe(downloads);
+});
+
+test("pnpm is told to run install scripts although the base's store has their results", async () => {
+  const story = await stage();
+  const setup =
+    'mkdir -p ~/.local/share/pnpm/store; echo "$npm_config_side_effects_cache $pnpm_config_side_effects_cache" > ~/told';
+  expect((await story.build('echo > b', { setup, checks: ['grep "false false" ~/told'] })).faults).toEqual([]);
 });
 
 test("a setup on a builder's commit fills no cache", async () => {

@@ -73,7 +73,9 @@ const criteriaIn = ({ required, spec }) => (required.criterion.length > 0 ? requ
 function criterionProofs(world: World, ledger, { decision, revision, commit, position }): string[] {
   return (decision?.criteria ?? []).flatMap(({ proof, status }, index) => {
     const isShown = proof && replayOf(world, proof, commit)?.onChange === { met: 'passed', unmet: 'failed' }[status];
-    const isCurrent = position.hasOwnCriteria || criteriaIn(termsOf(ledger)).includes(criteriaIn(revision)[index]);
+    const keepsSpec = revision.required.criterion.length === 0 && termsOf(ledger).spec.includes(revision.spec);
+    const isCurrent =
+      position.hasOwnCriteria || keepsSpec || criteriaIn(termsOf(ledger)).includes(criteriaIn(revision)[index]);
     return isShown && isCurrent ? proof : [];
   });
 }

@@ -78,9 +78,9 @@ export interface GateSpec {
   withoutAdditions?: { setup?: string; services?: Service[]; checks: string[] };
   /** Set for the root: the part of `setup` and `services` that the repository's config gave, which a later config replaces. `checks` are those of later configs. */
   ofRepository?: { setup?: string; services?: Service[]; checks?: Check[] };
-  /** Whether the work's base is a tip that the target had after the story began. */
-  isUpdated?: boolean;
-  /** The commands of the checks that the committed config has lost since the story began. */
+  /** Whether the work's base is where existing work left the target. */
+  isOnOwnFork?: boolean;
+  /** The commands of the checks that the config at the story's base has, and the one that the work builds on lacks. */
   removedChecks?: string[];
   /** The subfolder whose config that gate follows too, with a final slash. */
   configFolder?: string;
@@ -150,6 +150,8 @@ export type RunSpec =
       target: string;
       work: WorkOnTarget;
       input: CommitInput;
+      /** Holds `work.existing`. */
+      existing?: CommitInput;
       parent?: string;
       isDelivered: boolean;
       leftOut?: GateFault[];

@@ -43,6 +43,10 @@ export interface WorkOnTarget extends Change {
   branch?: string;
   /** The story's deliveries, oldest first. The target may hold some of their work. */
   deliveries: Change[];
+  /** The deliveries, and between them the branch as people left it. The deliveries alone if absent. */
+  versions?: Change[];
+  /** The existing work that the story began with. A fix of it does not have it in its history. */
+  existing?: Change;
   /** What people were last seen to have added to the delivered branch, newest first. */
   addedCommits?: string[];
 }

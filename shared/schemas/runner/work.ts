@@ -42,8 +42,8 @@ export const Conflict = z.object({
   path: z.string(),
   storyOnly: z.array(z.string()),
   targetOnly: z.array(z.string()),
-  /** Hashes of the first few conflicting lines that only one side has. */
-  lines: z.object({ story: z.array(z.string()), target: z.array(z.string()) }).optional(),
+  /** For its first few hunks, hashes of the first few lines that only one side has. */
+  hunks: z.array(z.object({ story: z.array(z.string()), target: z.array(z.string()) })).optional(),
 });
 export type Conflict = z.infer<typeof Conflict>;
 

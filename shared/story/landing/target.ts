@@ -5,7 +5,7 @@ import { unlandedEarlier } from '../after/earlier-stories.ts';
 import type { Event } from '../events.ts';
 import { lineageOf, rootAttempt } from '../lookup.ts';
 import { workOf } from '../run-spec/inputs.ts';
-import type { Attempt, Story } from '../state.ts';
+import type { Attempt, SealedWork, Story } from '../state.ts';
 import { closeAsDone } from '../status.ts';
 import { asksForSameWork } from '../terms.ts';
 import { attemptForReceipt } from '../waivers.ts';
@@ -19,9 +19,26 @@ export const deliveriesOf = (attempt: Attempt): Change[] =>
     wasDelivered && work ? { commit: work.commit, base: work.base } : [],
   );
 
+/** Each state of the delivered branch that an attempt's work has gone through, oldest first. */
+function versionsOf(attempt: Attempt): Change[] {
+  const versions: Change[] = [];
+  for (const { work, wasDelivered } of lineageOf(attempt)) {
+    const last = versions.at(-1);
+    if (work?.parent && last && work.parent !== last.commit)
+      versions.push({ commit: work.parent, base: work.isMerge ? last.base : work.base });
+    if (work && wasDelivered) versions.push({ commit: work.commit, base: work.base });
+  }
+  return versions;
+}
+
+/** The work that the story began with, as its first attempt stored it. */
+export const existingWorkOf = (story: Story): SealedWork | undefined =>
+  rootAttempt(story).position.attempts.find(({ work }) => story.from && work?.commit === story.from)?.work;
+
 export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
   const { targetSeen } = story;
   const { commit, base } = workOf(attempt);
+  const existing = existingWorkOf(story);
   const addedCommits = targetSeen?.commit === commit ? targetSeen.branchChanges?.addedCommits : undefined;
   return {
     commit,
@@ -29,6 +46,8 @@ export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
     target: targetOf(story),
     branch: story.branch,
     deliveries: deliveriesOf(attempt),
+    versions: versionsOf(attempt),
+    ...(existing && existing.commit !== commit && { existing: { commit: existing.commit, base: existing.base } }),
     ...(addedCommits && { addedCommits }),
   };
 }

@@ -1,8 +1,8 @@
 import type { GateSpec, RunSpec } from '../../schemas/runner/run-spec.ts';
 import { commitMessage } from '../../text/commit-message.ts';
 import { stackedBases, unlandedEarlier } from '../after/earlier-stories.ts';
-import { targetOf, workOnTarget } from '../landing/target.ts';
-import { expectDefined, mergeToFix } from '../lookup.ts';
+import { existingWorkOf, targetOf, workOnTarget } from '../landing/target.ts';
+import { expectDefined, lineageOf, mergeToFix } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { commitSpecOf } from './commit.ts';
 import { inputOf, workOf } from './inputs.ts';
@@ -12,6 +12,7 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
   const sealed = workOf(updated);
   const target = expectDefined(targetOf(story), 'target');
   const work = workOnTarget(story, updated);
+  const existing = work.existing && existingWorkOf(story);
   const isDelivered = story.delivered?.attempt === updated;
   const isApproved = updated.decision?.approved;
   // After an edit of the gate, a later attempt holds the delivered commit.
@@ -24,7 +25,8 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
     kind: 'update',
     target,
     work,
-    input: inputOf(workOf(updated)),
+    input: inputOf(sealed),
+    existing: existing && inputOf(existing),
     parent,
     isDelivered,
     leftOut: isApproved ? undefined : sealed.leftOut,
@@ -60,8 +62,11 @@ function targetOfReview({ source, file }: Story): string | undefined {
 export function targetFieldsOfGate(story: Story, attempt: Attempt): Partial<GateSpec> {
   const isExistingWork = story.from && (attempt.work ? attempt.work.commit === story.from : attempt.number === 1);
   const mergesInto = isExistingWork && targetOfReview(story);
-  const conflicts = mergeToFix(attempt)?.conflicts;
-  return { ...(mergesInto && { mergesInto }), ...(conflicts?.length && { conflicts }) };
+  // A second update does not settle the conflicts of the first.
+  const lineage = lineageOf(attempt);
+  const sinceApproval = lineage.slice(lineage.findLastIndex((each) => each !== attempt && each.decision?.approved) + 1);
+  const conflicts = [...new Set(sinceApproval.map(mergeToFix))].flatMap((merge) => merge?.conflicts ?? []);
+  return { ...(mergesInto && { mergesInto }), ...(conflicts.length > 0 && { conflicts }) };
 }
 
 /** Work is updated once before each delivery, so a target that keeps moving cannot keep it from being delivered. */
