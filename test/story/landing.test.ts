@@ -299,3 +299,25 @@ test.each([
   it.settle(recordTarget(it.story, it.seen({ merged: { commit: commitOf('squash'), isVerifiedTree } })));
   expect([headlineOf(it.story).text, receiptOf(it.story).waivers.map(({ kind }) => kind)]).toEqual([headline, kinds]);
 });
+
+test('33: an update keeps the waiver for a conflict between subtasks, though its own gate cannot see that', () => {
+  const it = onMain();
+  it.run(it.attempt(), { ...built('one'), gate: { faults: [], checks: [check('passed')], unresolvedPaths: ['a'] } });
+  it.findsBehind(it.approve().delivery);
+  it.onTip();
+  expect(receiptOf(it.story).waivers).toMatchObject([{ kind: 'conflict' }]);
+});
+
+test('33: the conflicts of an update that was never resolved outlast a second update', () => {
+  const it = onMain({ policy: { maxFixAttempts: 1 } });
+  it.findsBehind(it.approve().delivery);
+  it.conflicts();
+  it.onTip({ faults: [{ kind: 'check', message: 'It fails.' }] });
+  it.settle(requestUpdate(it.story, {}, 'bob'));
+  it.onTip(
+    { faults: [{ kind: 'check', message: 'It fails.' }] },
+    { merge: { target: 'main', conflicts: [], messages: [] } },
+  );
+  it.settle(tell(it.story, it.attempt(), { text: 'Mind the check.' }, 'bob'));
+  expect(it.start(it.attempt()).gate.conflicts).toMatchObject([{ path: 'a' }]);
+});

@@ -153,6 +153,14 @@ describe("rule 31: a criterion's proof lasts", () => {
     it.settle(updateStory(it.story, { spec: 'Another spec.' }, 'ann'));
     expect(scriptsAtGate(it)).toEqual(['of its own']);
   });
+
+  test('of the spec, also once the spec has gained text and the story has criteria', () => {
+    const it = given();
+    prove(it, 'root', 'of the spec');
+    sendBack(it);
+    it.settle(updateStory(it.story, { spec: `${it.story.terms.spec} And more.`, acceptanceCriteria: ['One'] }, 'ann'));
+    expect(scriptsAtGate(it)).toEqual(['of the spec']);
+  });
 });
 
 describe('rule 31: a person can drop a proof', () => {
