@@ -18,6 +18,8 @@ import { configNameAmong, configPlaces } from '../shared/schemas/config/file-nam
 import { Refusal } from '../shared/schemas/refusal.ts';
 import { gitCredentialSettings } from '../shared/schemas/runner/git-token.ts';
 import { isRepositoryUrl } from '../shared/schemas/story/repository-url.ts';
+import { userRepository } from '../shared/system/git.ts';
+import { containsCommit } from '../shared/system/git-history.ts';
 import { parseFile } from '../shared/yaml/parse-file.ts';
 import { branchesOfClone, compareInClone } from './compare-in-clone.ts';
 import { findWorkInClone } from './find-work.ts';
@@ -51,6 +53,12 @@ export const gitRepositories = (github?: Github): Repositories => ({
   async compare(repository, ...compared) {
     const path = localPathOf(repository);
     return path ? compareInClone(path, ...compared) : undefined;
+  },
+
+  async branchHolds(repository, branch, commit) {
+    const path = localPathOf(repository);
+    const tip = path && (await commitOf(path, `refs/heads/${branch}`));
+    return tip ? containsCommit({ ...userRepository(), cwd: path }, tip, commit) : undefined;
   },
 
   async snapshot(repository, isDelivered) {

@@ -69,7 +69,14 @@ function editOutcome(name: string, before: StoryView, after: StoryView): string 
     before.spec === after.spec && isDeepStrictEqual(before.acceptanceCriteria, after.acceptanceCriteria);
   const wasBuilding = before.tasks.some(({ role, state }) => role === 'builder' && state === 'RUNNING');
   const stopped = ' Running builders are being stopped, and go on from their files under the new terms.';
-  return `Edited ${name}.${wasBuilding && !isSameWork ? stopped : ''}`;
+  const cancelledIn = ({ tasks }: StoryView) =>
+    new Set(tasks.filter(({ role, state }) => role === 'builder' && state === 'CANCELLED').map((task) => task.name));
+  const removed = [...cancelledIn(after).difference(cancelledIn(before))];
+  const removal =
+    removed.length > 0 && !isDeepStrictEqual(before.plannedTasks, after.plannedTasks)
+      ? ` It removes the subtasks that it does not list: ${removed.join(', ')}.`
+      : '';
+  return `Edited ${name}.${wasBuilding && !isSameWork ? stopped : ''}${removal}`;
 }
 
 function changesChecks({ checks, repositoryChecks, skipChecks }: StoryView, listed: Check[]): boolean {

@@ -1,4 +1,5 @@
 import { commitOf } from '../../local/git.ts';
+import { configInClone } from '../../local/repositories.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import { tryGit } from './git.ts';
 
@@ -10,12 +11,26 @@ export async function defaultBranchOf(repository: string): Promise<string | unde
   // In a clone of one branch, the origin's HEAD is that branch, which may be the very one under review.
   const hasEveryBranch = (await tryGit(repository, ['config', '--get-all', 'remote.origin.fetch']))?.includes('*');
   for (const name of [hasEveryBranch && ofOrigin?.replace(/^origin\//, ''), 'main', 'master', checkedOut]) {
-    if (!name || !(await commitOf(repository, name))) continue;
-    // From a local branch that has fallen behind, other people's commits would count as part of the work.
-    const behind = await tryGit(repository, ['rev-list', '--left-right', '--count', `${name}...origin/${name}`, '--']);
-    return /^0\t[1-9]/.test(behind ?? '') ? `origin/${name}` : name;
+    if (name && (await commitOf(repository, name))) return newerCopyOf(repository, name);
   }
   return undefined;
+}
+
+/** From a local branch that has fallen behind, other people's commits would count as part of the work. */
+async function newerCopyOf(repository: string, name: string): Promise<string> {
+  const missed = await tryGit(repository, ['rev-list', '-1', `${name}..origin/${name}`, '--']);
+  return missed ? `origin/${name}` : name;
+}
+
+/** The base that the default branch's config names, or else that branch. The work under review has no say in it. */
+export async function defaultBaseOf(repository: string): Promise<string | undefined> {
+  const branch = await defaultBranchOf(repository);
+  const commit = branch && (await commitOf(repository, branch));
+  // An invalid config is refused when the story is submitted.
+  const committed = commit ? await configInClone(repository, commit).catch(() => undefined) : undefined;
+  const base = committed?.config.defaults.base;
+  if (!base) return branch;
+  return (await commitOf(repository, base)) ? newerCopyOf(repository, base) : `origin/${base}`;
 }
 
 /** Throws unless the repository has the branch, the base and their merge base. */

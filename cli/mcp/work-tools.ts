@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { commitOf } from '../../local/git.ts';
+import { gitRepositories } from '../../local/repositories.ts';
 import { snapshotWorkingTree } from '../../local/working-tree.ts';
 import type { Client } from '../../shared/client/client.ts';
 import { PlanAnswers, PlanRequest } from '../../shared/schemas/api/plans.ts';
@@ -85,10 +86,11 @@ export const workTools = [
       checks: z.array(text).optional().describe("Commands that must exit 0. They are added to the repository's."),
       branch: base.describe('A branch or commit to review, in place of the working tree.'),
       base: base.describe('The branch that the work will be merged into. Default: the default branch.'),
+      key: key.describe('Give a new one to have the same work reviewed again.'),
       waitSeconds,
     }),
     isReadOnly: false,
-    async call({ spec, acceptanceCriteria: criterion, checks: check, branch, base, waitSeconds }, context) {
+    async call({ spec, acceptanceCriteria: criterion, checks: check, branch, base, key, waitSeconds }, context) {
       const { flags } = context;
       const { draft, chosen } = await reviewSubmission(branch, { ...flags, spec, criterion, check, base });
       // The gate also inspects the history, so the same files on other commits are another review.
@@ -98,8 +100,15 @@ export const workTools = [
           : commitOf('.', branch ?? 'HEAD'),
         commitOf('.', draft.base ?? 'HEAD'),
       ]);
-      const key = await keyOfRequest([draft, work, target, chosen.config]);
-      return followStory(await submitForClient({ draft: { ...draft, key }, chosen }, flags), waitSeconds, context);
+      const uncommitted = await gitRepositories()
+        .uncommittedConfig?.(draft.repository ?? '.')
+        .catch(String);
+      const reviewKey = await keyOfRequest([draft, work, target, chosen.config, uncommitted, key]);
+      return followStory(
+        await submitForClient({ draft: { ...draft, key: reviewKey }, chosen }, flags),
+        waitSeconds,
+        context,
+      );
     },
   }),
 

@@ -7,7 +7,7 @@ import { count } from '../../shared/text/format.ts';
 import { clip, oneLine } from '../../shared/text/sanitize.ts';
 import type { Flags } from '../flags.ts';
 import { git, repositoryRoot, tryGit } from '../machine/git.ts';
-import { assertComparable, defaultBranchOf } from '../machine/revisions.ts';
+import { assertComparable, defaultBaseOf } from '../machine/revisions.ts';
 
 /** The work that a review is about. */
 export interface ReviewedWork {
@@ -39,7 +39,7 @@ export async function locateWork(
     if (root) return locateWorkingTree(root, given.base, flags);
     throw refusal(`There is no working tree in ${repository ?? 'this folder'}. Run this in a clone, or name a branch.`);
   }
-  const base = given.base ?? (await defaultBranchOf(clone ?? '.'));
+  const base = given.base ?? (await defaultBaseOf(clone ?? '.'));
   if (!clone) return { place: { from: branch }, localBase: base, title: branch };
 
   const { tip, baseTip, addsCommits } = await assertComparable(clone, branch, base);
@@ -81,7 +81,7 @@ async function locateWorkingTree(root: string, givenBase: string | undefined, { 
 
 /** On the target branch itself, the work is all that a push would add. */
 async function baseOfWorkingTree(root: string, branch: string | null): Promise<string | undefined> {
-  const target = await defaultBranchOf(root);
+  const target = await defaultBaseOf(root);
   if (target !== branch) return target;
   const upstream = await tryGit(root, ['rev-parse', '--abbrev-ref', '@{upstream}']);
   const [pushed, head] = await Promise.all([upstream && commitOf(root, upstream), commitOf(root, 'HEAD')]);

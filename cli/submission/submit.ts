@@ -43,7 +43,7 @@ export async function submitAndThen(
   // Several stories are stored all or none, so their keys are also checked beforehand.
   for (const each of others.length > 0 ? drafts : []) {
     const stored = each.key && (await client.story(each.key).catch(ignoreNotFound));
-    if (stored) await assertRepeats(client, each, stored, { chosen, flags });
+    if (stored) await assertRepeats(client, stored, { chosen, flags });
   }
   const submitted =
     rest.length > 0 ? (await client.submitAll([first, ...rest])).stories : [await client.findOrSubmit(first)];
@@ -55,7 +55,7 @@ export async function submitAndThen(
       await warnOfUnmatchedGlobs(story, ofConfig);
     }
     if (!isNew) {
-      await assertRepeats(client, given, story, { chosen, flags });
+      await assertRepeats(client, story, { chosen, flags });
       if (runsAgents && story.active && flags.sandbox && !flags.url) assertSandboxInstalled();
       const edit = nextCommand(flags, 'edit', `${story.id} FILE`);
       printStderr(

@@ -22,6 +22,7 @@ export async function runGate(
   run.onGateStart();
   const inspection = await inspect(repo, candidate, gateSpec, run.secrets, copiedFiles(run), mountedFoldersOf(run));
   const faults = limitFaultsPerKind(inspection.faults);
+  const { secretsByPeople } = inspection;
   const exempted = inspection.exemptions.length > 0 && { exemptions: inspection.exemptions };
   for (const { message } of faults) run.log(`\n${message}\n`);
   await using newTests = gateSpec.skipsNewTests
@@ -31,7 +32,14 @@ export async function runGate(
   const found = [...faults, ...tested.faults];
   const proved = await runLastingProofs(withSecretsIfSafe(run, faults), repo, candidate, gateSpec, found);
   const all = [...found, ...limitFaultsPerKind(proved.faults)];
-  return { ...tested, ...proved, ...exempted, ...(await newTests?.finish(all.length > 0)), faults: all };
+  return {
+    ...tested,
+    ...proved,
+    ...exempted,
+    ...(secretsByPeople && { secretsByPeople }),
+    ...(await newTests?.finish(all.length > 0)),
+    faults: all,
+  };
 }
 
 function limitFaultsPerKind(faults: GateFault[]): GateFault[] {

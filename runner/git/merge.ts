@@ -1,5 +1,6 @@
 import { git, gitFields, type Repository } from '../../shared/system/git.ts';
 import { mergeBase } from '../../shared/system/git-history.ts';
+import { mergeCommits } from '../../shared/system/merge-trees.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import { repeatableCommit, treeOf } from './commit.ts';
 
@@ -20,8 +21,7 @@ export async function merge(repository: Repository, commits: string[]): Promise<
   let merged: Merge = { commit: first, conflicts: [] };
   for (const other of others) {
     const parents = [merged.commit, other];
-    const args = ['merge-tree', '--write-tree', '--allow-unrelated-histories', '--name-only', '--no-messages', '-z'];
-    const [tree, ...paths] = await gitFields(repository, [...args, ...parents], { allowsExitCode1: true });
+    const { tree, conflicts: paths } = await mergeCommits(repository, parents);
     if (!tree) throw new RunFailure('crash', `git could not merge ${parents.join(' and ')}.`);
     const conflicts = [...new Set([...merged.conflicts, ...paths])];
     const message = `${mergeCommitSubject}\n\n${conflictsLabel}${JSON.stringify(conflicts)}`;

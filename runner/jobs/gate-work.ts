@@ -26,8 +26,7 @@ type GateOptions = Pick<GateRunSpec, 'gate' | 'adopted'>;
 export async function gateWork(run: JobContext, repo: TrustedRepo, work: Work, options: GateOptions): Promise<void> {
   const { mergesInto } = options.gate;
   const gate = await gateOf(run, repo, work, options);
-  const isBehind =
-    mergesInto && work.commit === options.adopted && !(await containsCommit(repo, work.commit, repo.base));
+  const isBehind = mergesInto && !(await containsCommit(repo, work.commit, repo.base));
   run.record({ gate: isBehind ? await withGateOfMerge(run, repo, work, gate, mergesInto, options) : gate });
 }
 
@@ -81,7 +80,7 @@ async function withGateOfMerge(
   const merged = await commitOfMerge(
     repo,
     { ...work, deliveries: [] },
-    { target, tip: repo.base, message: `Merge ${place}` },
+    { target, tip: repo.base, parent: work.parent, message: `Merge ${place}` },
   );
   if (own.faults.length > 0 || (merged.tree === (await treeOf(repo, repo.base)) && !merged.leftOut))
     return { ...own, faults: [...withAdviceToMerge(own, target), ...(merged.leftOut ?? [])] };

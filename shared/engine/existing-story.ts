@@ -2,7 +2,7 @@ import type { StoryView } from '../schemas/api/views.ts';
 import { ignoreNotFound, Refusal } from '../schemas/refusal.ts';
 import { isSameRepository } from '../schemas/story/repository-url.ts';
 import type { StoryFile } from '../schemas/story/story-file.ts';
-import { lackedRequirements } from '../story/lacked-requirements.ts';
+import { lackedRequirements, otherWorkIn } from '../story/lacked-requirements.ts';
 import { storyView } from '../story/views/story-view.ts';
 import type { Context } from './context.ts';
 import type { Repositories } from './ports.ts';
@@ -13,7 +13,7 @@ export async function existingStory({ journal, repositories, now }: Context, sto
     .read(storyId, (story) => ({
       story: storyView(story, now()),
       from: story.from,
-      lacked: lackedRequirements(story, given),
+      lacked: [...new Set([...otherWorkIn(story, given), ...lackedRequirements(story, given)])],
     }))
     .catch(ignoreNotFound);
   if (!found) return undefined;

@@ -178,6 +178,8 @@ export interface Repositories {
   branches?(repository: string): Promise<Map<string, string>>;
   /** Compares work with the tips of its target and its branch. Returns undefined if that would need a fetch. */
   compare?(repository: string, work: WorkOnTarget, tip: string, branchTip?: string): Promise<TargetSeen | undefined>;
+  /** Whether a branch has a commit in its history. Returns undefined if that would need a fetch, or the branch is gone. */
+  branchHolds?(repository: string, branch: string, commit: string): Promise<boolean | undefined>;
   /** Looks for a commit's work in the repository's refs. `branch` is where it was pushed. */
   findWork?(source: Source, work: { commit: string; branch: string }): Promise<WorkLookupResult>;
   /** The identity that the user's own commits have in a repository. A deployment has no such user. */

@@ -1,7 +1,7 @@
 import { unlandedEarlier } from '../story/after/earlier-stories.ts';
 import type { Context } from './context.ts';
 import { tellLaterStories } from './linked-stories.ts';
-import { type ReadBranches, refreshTarget } from './refresh-target.ts';
+import { type ReadBranches, refreshLanding, refreshTarget } from './refresh-target.ts';
 
 /** A story must stay readable when the disk is full. The earlier story stays due, so a sweep tells the later ones. */
 export const tryToTellLaterStories = (context: Context, storyId: string) =>
@@ -25,5 +25,6 @@ export async function refreshEarlier(
 /** Refreshes a story, with those before it. If it turns out to be merged, those after it hear of that. */
 export async function refreshLinked(context: Context, storyId: string, read: ReadBranches): Promise<void> {
   await refreshEarlier(context, storyId, read);
+  await refreshLanding(context, storyId);
   if ((await refreshTarget(context, storyId, read))?.merged) await tryToTellLaterStories(context, storyId);
 }

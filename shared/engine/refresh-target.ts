@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { StoryStatus } from '../schemas/api/views.ts';
 import type { TargetSeen } from '../schemas/runner/target.ts';
 import { type Comparison, comparisonFor } from '../story/landing/comparison.ts';
-import { recordTarget } from '../story/landing/target.ts';
+import { landingToCheck, recordLandingCheck, recordTarget } from '../story/landing/target.ts';
 import { pendingWorkOf } from '../story/pending-work.ts';
 import { isSameData } from '../story/terms.ts';
 import type { Context } from './context.ts';
@@ -27,6 +27,18 @@ export async function refreshTarget(context: Context, storyId: string, read = co
   const { journal, now } = context;
   const comparison = await journal.read(storyId, (story) => comparisonFor(story, pendingWorkOf(story, now())));
   return comparison && read && (await compareAndRecord(context, storyId, comparison, read))?.seen;
+}
+
+/** Records whether the target has lost the commit that a story landed as, or has got it back. */
+export async function refreshLanding({ journal, repositories }: Context, storyId: string): Promise<void> {
+  const landing = await journal.read(storyId, landingToCheck);
+  if (!landing) return;
+  try {
+    const isHeld = await repositories.branchHolds?.(landing.repository, landing.target, landing.commit);
+    if (isHeld === Boolean(landing.isLost)) await journal.write(storyId, (story) => recordLandingCheck(story, !isHeld));
+  } catch {
+    // A story must stay readable when its repository is gone, or the disk is full.
+  }
 }
 
 /**

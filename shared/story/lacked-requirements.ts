@@ -1,14 +1,7 @@
 import { joinChecks, runsAll } from '../schemas/story/policy.ts';
 import type { StoryFile } from '../schemas/story/story-file.ts';
-import { ownTermsIn } from './planned-subtasks.ts';
-import type { Position, Story } from './state.ts';
+import type { Story } from './state.ts';
 import { isSameData } from './terms.ts';
-
-const requirementsIn = ({ checks = [], acceptanceCriteria = [], evaluators = [] }: Position['own']): unknown[] => [
-  ...checks.map(({ run }) => ({ run })),
-  ...acceptanceCriteria.map((criterion) => ({ criterion })),
-  ...evaluators.map((evaluator) => ({ evaluator })),
-];
 
 /**
  * The fields in which a repeated submission asks for something that the story has never had. The story's lists may be
@@ -20,12 +13,20 @@ export function lackedRequirements({ revisions, repositoryTerms, policy }: Story
   const ofRevisions = (list: 'acceptanceCriteria' | 'protect' | 'services') =>
     revisions.flatMap<unknown>((terms) => terms[list] ?? []);
   const everRun = joinChecks([repositoryTerms.checks, ...revisions.map(({ checks }) => checks)]);
-  const ofWholeWork = [{ checks: repositoryTerms.checks, evaluators: policy.evaluators }, ...revisions];
-  const ofAnyTask = [...ofWholeWork, ...revisions.flatMap(({ tasks }) => ownTermsIn(tasks))].flatMap(requirementsIn);
   return [
     ...(['acceptanceCriteria', 'protect', 'services'] as const).filter((list) => lacks(given[list], ofRevisions(list))),
     ...(runsAll(everRun, given.checks ?? []) ? [] : ['checks']),
     ...(lacks(given.policy?.evaluators, policy.evaluators) ? ['policy.evaluators'] : []),
-    ...(lacks(ownTermsIn(given.tasks).flatMap(requirementsIn), ofAnyTask) ? ['tasks'] : []),
   ];
+}
+
+/** The fields in which a repeated submission asks for other work than the story, as it was submitted or as it now is. */
+export function otherWorkIn({ file, terms }: Story, given: StoryFile): string[] {
+  const differing = (stored: StoryFile) =>
+    (['spec', 'setup', 'tasks', 'base', 'from', 'after'] as const).filter(
+      (field) => given[field] !== undefined && !isSameData(given[field], stored[field]),
+    );
+  return differing(file).length === 0
+    ? []
+    : differing({ ...file, spec: terms.spec, setup: terms.setup, tasks: terms.tasks });
 }

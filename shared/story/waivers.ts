@@ -24,6 +24,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
   return [
     ...approved.flatMap((each) => waiversOfDecision(story, each)),
     ...approved.flatMap((each) => waiversOfConflicts(story, each)),
+    ...waiversOfLateNotes(attempt),
     ...[attempt, ...included].flatMap(waiversOfUnresolvedPaths),
     ...[attempt, ...included].flatMap(lineageOf).flatMap((each) => waiversOfRemovedPreparation(story, each)),
     ...subtasks.filter(({ cancelled }) => cancelled).map(waiverOfCancellation),
@@ -32,6 +33,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
       ...waiver,
     })),
     ...waiversOfMarkedChecks(attempt),
+    ...waiversOfPeoplesSecrets(attempt),
     ...waiversOfDroppedProofs(story, attempt),
     ...unappliedConfigs(story, attempt).map((waiver) => ({ ...waiverAttemptFields(attempt), person: null, ...waiver })),
     ...waiversOfPanel(story, attempt),
@@ -82,6 +84,12 @@ function waiversOfMarkedChecks(attempt: Attempt): Waiver[] {
   );
 }
 
+function waiversOfPeoplesSecrets(attempt: Attempt): Waiver[] {
+  const places = attempt.gate?.secretsByPeople;
+  const message = `People's commits on the branch add what looks like a secret, in ${places}.`;
+  return places ? [{ kind: 'secret', ...waiverAttemptFields(attempt), person: null, message }] : [];
+}
+
 function waiversOfDroppedProofs(story: Story, attempt: Attempt): Waiver[] {
   return droppedProofsIn(story, termsOf(story, attempt)).map(({ person, reason, ...proof }) => ({
     kind: 'proof',
@@ -117,6 +125,16 @@ function waiversOfRemovedPreparation(story: Story, attempt: Attempt): Waiver[] {
   });
 }
 
+/** Existing work has no builder to go back to, so the verdicts from before a note stand. An update carries them over. */
+function waiversOfLateNotes(attempt: Attempt): Waiver[] {
+  const { panel = [], decision, previous } = attempt;
+  if (decision?.by === 'gate' && decision.approved && previous) return waiversOfLateNotes(previous);
+  const early = panel.filter(({ verdict, unreadNote }) => verdict && unreadNote);
+  const person = early[0]?.unreadNote?.person;
+  const message = `These evaluators gave their verdicts before a note from ${person}: ${early.map(({ role }) => role).join(', ')}.`;
+  return person ? [{ kind: 'evaluator', ...waiverAttemptFields(attempt), person, message }] : [];
+}
+
 /** With no evaluators at all a person decides, which is a waiver of its own. */
 function waiversOfPanel({ policy, repositoryTerms, submitter }: Story, attempt: Attempt): Waiver[] {
   const missing = repositoryTerms.evaluators?.filter((name) => !policy.evaluators.includes(name)) ?? [];
@@ -148,7 +166,10 @@ function waiversOfEarlyMerge(story: Story, attempt: Attempt): Waiver[] {
 
 /** What reached the target was never tested if a person or the git host merged other files with the verified ones. */
 function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: Attempt): Waiver[] {
-  if (!landed || landed.isVerifiedTree || attempt !== delivered?.attempt) return [];
+  if (!landed || attempt !== delivered?.attempt) return [];
+  const lost = `${source.baseBranch} no longer has ${shortCommit(landed.commit)}, at which the work landed. No gate has tested what took its place.`;
+  if (landed.isLost) return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message: lost }];
+  if (landed.isVerifiedTree) return [];
   const how = landed.isByHand ? 'by hand' : 'by the git host';
   const message = `The work was merged ${how} into ${source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
   return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
@@ -158,7 +179,9 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
 function waiversOfWithdrawnEarlierWork(story: Story, attempt: Attempt): Waiver[] {
   const isMergedAsItIs = story.landed ? story.landed.isVerifiedTree : story.status === 'DONE';
   if (!isMergedAsItIs || attempt !== story.delivered?.attempt) return [];
-  return withdrawnWorkIn(story, attempt).map(({ id, name, isCancelled }) => {
+  // An earlier story that only has a newer commit may yet land first.
+  const withdrawn = withdrawnWorkIn(story, attempt).filter(({ isCancelled }) => isCancelled || story.landed);
+  return withdrawn.map(({ id, name, isCancelled }) => {
     const fate = isCancelled ? 'cancelled' : 'sent back';
     const how = story.landed ? `The merge into ${story.source.baseBranch} also brought` : 'The branch also holds';
     const message = `${how} the work of "${name}" (${id}), which was ${fate}.`;

@@ -1,13 +1,8 @@
-import type { WorkOnTarget } from '../schemas/runner/target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { revList } from './git-history.ts';
 
 /** The commit itself after a fast-forward, or else the merge that brought it into the target. */
-export async function arrivalOf(
-  repository: Repository,
-  { commit, target, branch }: Pick<WorkOnTarget, 'commit' | 'target' | 'branch'>,
-  tip: string,
-): Promise<string> {
+export async function arrivalOf(repository: Repository, commit: string, tip: string, target?: string): Promise<string> {
   const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
   const line = (await firstParentLine(repository, commit, tip)).filter(({ id }) => descendants.has(id));
   const first = line.at(-1);
@@ -19,14 +14,14 @@ export async function arrivalOf(
   // then never at the commit.
   const moves = await movesOf(repository, target);
   const lastWithout = moves.findIndex(({ id }) => id !== commit && !descendants.has(id));
-  const arrival = lastWithout < 0 ? moves.at(-1) : moves[lastWithout - 1];
+  const arrival = moves[lastWithout - 1];
   if (arrival?.id === commit) return commit;
   const formerTips = new Set(moves.map(({ id }) => id));
   const mergeOfTarget = line.find(
     ({ parents: [, merged], subject }) =>
       merged && !descendants.has(merged) && (formerTips.has(merged) || namesMergeOf(target, subject)),
   );
-  return mergeOfTarget?.id ?? (arrival?.reason === `merge ${branch}: Fast-forward` ? arrival.id : commit);
+  return mergeOfTarget?.id ?? (arrival && !followsRemote(target, arrival.reason) ? arrival.id : commit);
 }
 
 /** Newest first. */
@@ -43,8 +38,13 @@ async function firstParentLine(repository: Repository, commit: string, tip: stri
 async function movesOf(repository: Repository, branch: string) {
   const args = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', `refs/heads/${branch}`, '--'];
   const log = (await unlessGitFails(git(repository, args))) ?? '';
-  return [...log.matchAll(/^(\w+) (.*)$/gm)].map(([, id = '', reason]) => ({ id, reason }));
+  return [...log.matchAll(/^(\w+) (.*)$/gm)].map(([, id = '', reason = '']) => ({ id, reason }));
 }
+
+/** A pull passes over commits at which the remote branch may have been, so it does not show how the work arrived. */
+const followsRemote = (branch: string, reason: string): boolean =>
+  /^(pull|fetch)\b|@\{u|FETCH_HEAD/.test(reason) ||
+  new RegExp(`(?<!refs/heads)/${RegExp.escape(branch)}(:|$)`).test(reason);
 
 /** Whether this is the subject that git and GitHub give to a merge of the branch into another. */
 function namesMergeOf(branch: string, subject: string): boolean {

@@ -3,7 +3,8 @@ import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas
 import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { changedPaths, commitsTouching, containsCommit, revList } from './git-history.ts';
-import { type MergedTree, mergeTrees, mergeWithTarget } from './merge-with-target.ts';
+import { type MergedTree, mergeTrees } from './merge-trees.ts';
+import { mergeWithTarget } from './merge-with-target.ts';
 
 const maxListed = 20;
 const signatureFormat = `--format=%H %at %ae %s %(trailers:key=${storyTrailerToken},separator=%x20)`;
@@ -23,7 +24,7 @@ export async function compareWithTarget(
   if (tip === base) return upToDate;
   const common = await unlessGitFails(git(repository, ['merge-base', tip, commit]));
   if (common === commit) {
-    const first = await arrivalOf(repository, work, tip);
+    const first = await arrivalOf(repository, commit, tip, work.target);
     const merged = await mergedAt(repository, work, first, tip);
     // A later story that went on without this one brings its commit into the history, and none of its changes.
     if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, first))) return { ...upToDate, merged };
@@ -36,11 +37,11 @@ export async function compareWithTarget(
   const merge = await mergeWithTarget(repository, work, tip);
   const behind = { ...upToDate, behind: true, conflicts: merge.conflicts.slice(0, maxListed) };
   const lacking = await changedPaths(repository, tip, merge.tree);
-  const edited = merge.conflicts.length > 0 && (await editedCopy(repository, work, tip));
-  if (edited) return { ...upToDate, merged: await mergedAt(repository, work, edited, tip) };
-  if (merge.conflicts.length > 0 || !new Set(lacking).isDisjointFrom(new Set(byTarget))) return behind;
+  const mayHoldAll = merge.conflicts.length === 0 && new Set(lacking).isDisjointFrom(new Set(byTarget));
   // After a squash, people may have moved or deleted a file that the work added.
-  const copy = (await firstCopy(repository, work, tip)) ?? (lacking.length === 0 && tip);
+  const copy =
+    (mayHoldAll && ((await firstCopy(repository, work, tip)) ?? (lacking.length === 0 && tip))) ||
+    (await editedCopy(repository, work, tip));
   return copy ? { ...upToDate, merged: await mergedAt(repository, work, copy, tip) } : behind;
 }
 
@@ -78,7 +79,7 @@ async function lastAddedCommit(repository: Repository, work: WorkOnTarget, first
   for (const added of isMergeCommit ? [] : addedCommits) {
     if (await containsCommit(repository, tip, added))
       return (await containsCommit(repository, added, first))
-        ? arrivalOf(repository, { ...work, commit: added }, tip)
+        ? arrivalOf(repository, added, tip, work.target)
         : undefined;
     // Git may have removed the commits of a deleted branch.
     if (!(await containsCommit(repository, added, work.base))) continue;
@@ -100,7 +101,7 @@ async function firstCopy(repository: Repository, work: WorkOnTarget, tip: string
 }
 
 /**
- * The same, where people changed the work's own lines on the way, as they do to resolve a conflict. A rebase and an amend
+ * The same, where people changed the work on the way, as they do to resolve a conflict or drop a file. A rebase and an amend
  * keep each commit's author, date and subject, and git's message for a squash names its commits.
  */
 async function editedCopy(repository: Repository, { base, commit }: WorkOnTarget, tip: string) {
@@ -114,5 +115,9 @@ async function editedCopy(repository: Repository, { base, commit }: WorkOnTarget
     revList(repository, `--grep=^commit ${commit}$`, `${base}..${tip}`),
   ]);
   const [newest = ''] = own.keys();
-  return squash ?? (own.keys().every((signature) => onTarget.has(signature)) ? onTarget.get(newest) : undefined);
+  const copy = squash ?? (own.keys().every((signature) => onTarget.has(signature)) ? onTarget.get(newest) : undefined);
+  // An exact copy was reverted since, or the target would hold the work.
+  return copy && !(await addsNothing(repository, await mergeTrees(repository, base, commit, copy), copy))
+    ? copy
+    : undefined;
 }

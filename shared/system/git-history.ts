@@ -29,6 +29,6 @@ export const pathspecCovering = (paths: string[]): string[] =>
 
 /** The target's first few commits after `base` that changed any of these paths, oldest first. */
 export async function commitsTouching(repository: Repository, base: string, tip: string, paths: string[]) {
-  const args = ['--first-parent', '--reverse', `${base}..${tip}`, '--', ...pathspecOf(paths)];
+  const args = ['--first-parent', '--reverse', `${base}..${tip}`, '--', ...pathspecCovering(paths)];
   return (await revList(repository, ...args)).slice(0, maxCommitsSearched);
 }

@@ -13,6 +13,7 @@ const effectSentences: Record<NoteEffect['kind'], (subject: string, nowOption: s
   sent_back: (subject) => `The ${subject} gets it in a new attempt, which starts from the work so far and is reviewed.`,
   after_delivery: (subject) =>
     `Once the delivery has ended, the ${subject} gets it in a new attempt, which is reviewed.`,
+  too_late: (subject) => `The ${subject} has given its verdict without it, so an approval would have a waiver.`,
 };
 
 /** Says what a request to add a note has done, given the story before and after it. `nowOption` is the client's name for `now`. */

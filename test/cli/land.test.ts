@@ -272,3 +272,28 @@ test("a force-push that loses an update's merge does not make the story undo the
   expect(await machine.tribunal(['land', id])).toMatchObject({ exitCode: 0 });
   expect(['teammate.txt', 'doc.txt', 'a.txt'].map(machine.read)).toEqual(['Kept.\n', 'Doc.\n', 'Again\n']);
 });
+
+test('a story is not Verified while its target lacks the commit that it landed as', async () => {
+  const machine = newMachine();
+  const { id, commit } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  await machine.json(['land', id]);
+  machine.git('commit', '--amend', '--message', 'Rebased');
+  expect((await machine.json(['receipt', id])).waivers).toMatchObject([
+    { kind: 'merge', message: expect.stringContaining('main no longer has') },
+  ]);
+  machine.git('reset', '--hard', commit);
+  expect((await machine.json(['show', id])).headline.kind).toBe('verified');
+});
+
+test('an update does not push over a reset of the branch', async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' }, 2: { 'b.txt': 'B\n' } });
+  await machine.json(['reject', id, '--reason', 'Go on.']);
+  await machine.json(['resume', id]);
+  machine.git('branch', '--force', delivery.branch, delivery.commit);
+  machine.commit({ 'other.txt': 'Moved.\n' });
+  expect((await machine.json(['update', id])).holds).toMatchObject([{ message: expect.stringContaining('was reset') }]);
+  await machine.json(['retry', id]);
+  await machine.json(['resume', id]);
+  expect(machine.git('ls-tree', '--name-only', delivery.branch)).not.toContain('b.txt');
+});

@@ -5,12 +5,10 @@ const lines = (first: string, last: string) => `${first}\n2\n3\n4\n5\n${last}\n`
 const workflow = '.github/workflows/test.yml';
 const receiptLine = `**Protected files that people changed on the branch:** \`${workflow}\`.`;
 
-/** What only a person may commit: a protected change, a token, a large file, and a file that shows a conflict. */
+/** What only a person may commit: a protected change and a large file. */
 const byHand = {
   [workflow]: lines('person', 'base'),
-  'fixture.txt': `ghp_${'a1B2'.repeat(9)}\n`,
   'large.bin': `version https://git-lfs.github.com/spec/v1\noid sha256:${'a'.repeat(64)}\nsize 1\n`,
-  'merging.md': '<<<<<<< ours\n',
 };
 
 /** A story that was delivered, and to whose branch a person has then committed. */
@@ -129,4 +127,38 @@ test("a later protection holds for the builder's change to a file that a person 
   await machine.tribunal(['resume', id]);
   const { attempts } = await machine.json(['receipt', id]);
   expect(attempts.at(-1).gate.faults).toMatchObject([{ kind: 'protected' }]);
+});
+
+/** The receipt of a story that goes on after a person has made these commits on its branch. */
+async function receiptAfter(...commits: Record<string, string>[]) {
+  const machine = newMachine();
+  const { id, delivery } = await machine.json([
+    'run',
+    machine.story({}, { policy: { maxFixAttempts: 1 } }),
+    ...scripted,
+  ]);
+  machine.git('switch', delivery.branch);
+  for (const files of commits) machine.commit(files);
+  machine.git('switch', 'main');
+  await machine.json(['reject', id, '--reason', 'Go on.']);
+  await machine.json(['resume', id]);
+  return machine.json(['receipt', id]);
+}
+
+test.each([
+  ['conflict', { 'merged.txt': '<<<<<<< HEAD\n' }],
+  ['unportable', { 'readme.md': 'Beside README.md.\n' }],
+])("a person's commit fails the gate as a builder's does (%s)", async (kind, files) => {
+  expect((await receiptAfter(files)).attempts.at(-1).gate.faults).toMatchObject([{ kind }]);
+});
+
+const token = { 'fixture.txt': `ghp_${'a1B2'.repeat(9)}\n` };
+
+test.each([
+  ['that stays', [token]],
+  ['that they remove again', [token, { 'fixture.txt': 'Gone.\n' }]],
+])("a person's secret %s is a waiver", async (_, commits) => {
+  expect((await receiptAfter(...commits)).waivers).toMatchObject([
+    { kind: 'secret', message: expect.stringContaining('in fixture.txt') },
+  ]);
 });

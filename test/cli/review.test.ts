@@ -275,3 +275,22 @@ test('a clean checkout of the target has nothing to review, and a deployment is 
   expect([clean.exitCode, clean.stderr]).toEqual([2, expect.stringContaining('nothing to review')]);
   expect([remote.exitCode, remote.stderr]).toEqual([2, expect.stringContaining('Nothing was sent')]);
 });
+
+test('with origin/main as its base, the fix of a branch must pass on their merge too', async () => {
+  const { machine } = withBranch();
+  machine.git('switch', '--detach', 'main');
+  machine.git('update-ref', 'refs/remotes/origin/main', machine.commit({ 'teammate.txt': '' }));
+  machine.git('switch', 'main');
+  machine.commit({ 'stray.txt': '' });
+  const check = 'test -e work.txt && test ! -e teammate.txt';
+  const { id } = await machine.json(review('{}', '--fix', '--check', check));
+  const { headline, attempts } = await machine.json(['receipt', id]);
+  expect(headline.kind).toBe('not_verified');
+  expect(attempts[1].gate.faults[0].message).toContain('passes alone, but not once it is merged with origin/main');
+});
+
+test("the base that the default branch's config names is the review's base", async () => {
+  const { machine } = withBranch({ 'tribunal.yaml': 'defaults: { base: develop }' });
+  machine.git('branch', 'develop', 'main');
+  expect((await machine.json(review('{}', '--evaluators', 'correctness'))).target.branch).toBe('develop');
+});

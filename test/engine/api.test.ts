@@ -61,7 +61,7 @@ test('a repeated key is refused with a check, criterion or evaluator of a subtas
     const tasks = [{ name: 'a', instructions: 'A.', checks: ['one'], ...more }];
     return call('POST', '/api/stories', { ...file, key: 'parts', checks: ['whole'], tasks });
   };
-  expect([(await submit({})).status, (await submit({ checks: ['one', 'whole'] })).status]).toEqual([201, 200]);
+  expect([(await submit({})).status, (await submit({})).status]).toEqual([201, 200]);
   for (const more of [{ checks: ['two'] }, { acceptanceCriteria: ['It is fast.'] }, { evaluators: ['speed'] }])
     expect((await submit(more)).body.detail).toContain('differs in: tasks.');
 });

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { compareWithTarget } from '../../shared/system/compare-with-target.ts';
-import { mergeTrees, mergeWithTarget } from '../../shared/system/merge-with-target.ts';
+import { mergeTrees } from '../../shared/system/merge-trees.ts';
+import { mergeWithTarget } from '../../shared/system/merge-with-target.ts';
 import { git, gitEnvironment } from '../scenarios/repository.ts';
 
 type Files = Record<string, string[]>;

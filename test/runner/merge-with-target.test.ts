@@ -258,7 +258,7 @@ test("a fast-forward to a person's commit on the story's branch is known after t
   run('switch', '--force-create', 'trunk', base);
   run('merge', 'tribunal/story');
   run('branch', '--delete', 'tribunal/story');
-  const work = { base, commit, target: 'trunk', branch: 'tribunal/story', deliveries: [] };
+  const work = { base, commit, target: 'trunk', deliveries: [] };
   expect((await compareWithTarget(repo, work, added)).merged).toEqual({ commit: added, isVerifiedTree: false });
 });
 
@@ -340,3 +340,63 @@ test.each([true, false])(
     expect(read(merged.commit, 'b.txt')).toBe(lines());
   },
 );
+
+test('a pull that passes over the work is taken for a fast-forward to it', async () => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+  const later = commitOn(commit, { 'later.txt': 'Later.\n' });
+  run('update-ref', 'refs/remotes/origin/trunk', later);
+  run('switch', '--force-create', 'trunk', base);
+  run('merge', 'origin/trunk');
+  const seen = await compareWithTarget(repo, { base, commit, target: 'trunk', deliveries: [] }, later);
+  expect(seen.merged).toEqual({ commit, isVerifiedTree: true });
+});
+
+test('an amend that drops one of its files has brought the work to the target', async () => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'story' }), 'stray.txt': 'Stray.\n' });
+  run('rm', 'stray.txt');
+  run('commit', '--amend', '--no-edit');
+  const tip = run('rev-parse', 'HEAD');
+  expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).merged).toEqual({
+    commit: tip,
+    isVerifiedTree: false,
+  });
+});
+
+test('with two merge bases, what the target has reverted stays reverted', async () => {
+  const { base: root, commitOn, merge, read, run } = newRepository();
+  const mergeOf = (one: string, other: string) => {
+    run('switch', '--detach', one);
+    run('merge', '--no-edit', other);
+    return run('rev-parse', 'HEAD');
+  };
+  const colleague = commitOn(root, { 'b.txt': lines({ 0: 'colleague' }) });
+  const main = commitOn(root, { 'main.txt': 'Main.\n' });
+  const commit = mergeOf(commitOn(colleague, { 'a.txt': lines({ 0: 'story' }) }), main);
+  const tip = commitOn(mergeOf(main, colleague), { 'b.txt': lines() });
+  for (const base of [main, colleague])
+    expect(read((await merge({ base, commit }, tip)).commit, 'b.txt')).toBe(lines());
+});
+
+test('what people did to a merged delivery on the target outlasts the next one', async () => {
+  const { base, commitOn, merge, read, run } = newRepository();
+  const first = commitOn(base, { 'a.txt': lines({ 0: 'good', 11: 'bad' }), 'old.txt': lines({ 0: 'old' }) });
+  const teammate = commitOn(first, { 'b.txt': lines({ 0: 'teammate' }) });
+  const tip = commitOn(teammate, {
+    'a.txt': lines({ 0: 'good' }),
+    'b.txt': lines(),
+    'old.txt': null,
+    'new.txt': lines({ 0: 'old' }),
+  });
+  for (const parent of [first, teammate]) {
+    const commit = commitOn(parent, { 'old.txt': lines({ 0: 'fixed' }) });
+    const { commit: merged } = await merge({ commit, deliveries: [{ base, commit: first }] }, tip);
+    expect(run('ls-tree', '--name-only', merged)).toBe('a.txt\nb.txt\nnew.txt');
+    expect(['a.txt', 'b.txt', 'new.txt'].map((path) => read(merged, path))).toEqual([
+      lines({ 0: 'good' }),
+      lines(),
+      lines({ 0: 'fixed' }),
+    ]);
+  }
+});

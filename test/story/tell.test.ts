@@ -238,7 +238,9 @@ describe('who a note is for', () => {
     it.run(arbiter);
     expect([it.attempt().decision, it.heard(arbiter)]).toEqual([undefined, [text]]);
     it.run(arbiter);
-    expect([it.attempt().number, headlineOf(it.story).text]).toEqual([1, 'Verified']);
+    // The evaluators had finished, which is a waiver unless the note is a mere comment.
+    const headline = fields.from ? 'Approved with 1 waiver' : 'Verified';
+    expect([it.attempt().number, headlineOf(it.story).text]).toEqual([1, headline]);
   });
 });
 

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { limits } from '../../../shared/schemas/limits.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
-import type { GateFault } from '../../../shared/schemas/runner/work.ts';
+import type { Gate, GateFault } from '../../../shared/schemas/runner/work.ts';
 import { changesIn, type DiffRange } from '../../git/changes.ts';
 import { conflictsOf, pathsWithConflictMarkers } from '../../git/merge.ts';
+import { listPaths } from '../../git/paths.ts';
 import type { TrustedRepo } from '../../git/trusted-repo.ts';
 import { downloadSettings } from '../../workspace/stale-downloads.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
@@ -29,7 +30,7 @@ export async function inspect(
   known: string[],
   copied: Map<string, Buffer>,
   mountedFolders: string[],
-): Promise<Inspection> {
+): Promise<Inspection & Pick<Gate, 'secretsByPeople'>> {
   const { commit, base, parent, adopted, leftOut } = candidate;
   const span: DiffRange = [parent, commit];
   const [changes, conflicts] = await Promise.all([
@@ -53,7 +54,7 @@ export async function inspect(
     scan.finish(repo, candidate),
     inspectProtected(repo, candidate, sinceBase, gateSpec),
     pathsWithConflictMarkers(repo, commit, conflicts),
-    collisionFaults(repo, span, changes),
+    collisionFaults(repo, [base, commit], sinceBase),
     lineEndFaults(repo, candidate, sinceBase),
   ]);
   const unfiltered = await gitFilterFaults(repo, candidate);
@@ -72,6 +73,7 @@ export async function inspect(
       ...[...proxySettings].map(proxySettingFault),
       ...leftOut,
     ],
+    ...(secrets.byPeople.length > 0 && { secretsByPeople: listPaths(secrets.byPeople) }),
     exemptions: [...exempted.values()].flatMap((ofGlob) =>
       [...new Map(ofGlob.map((each) => [each.path, each])).values()].slice(0, limits.exemptionsNamed + 1),
     ),
@@ -85,7 +87,7 @@ async function readAddedText(
   scan: (piece: AddedText) => void,
   mountedFolders: string[],
 ) {
-  const { commit, base, parent, adopted } = candidate;
+  const { commit, base, parent, adopted, byPeople } = candidate;
   /** The place of the first conflict marker in each file. */
   const markers = new Map<string, string>();
   const pointers = new Set<string>();
@@ -93,9 +95,17 @@ async function readAddedText(
   const proxySettings = new Set<string>();
   const plainFiles = new Map<string, string>();
 
-  for await (const piece of addedText(repo, [parent, commit])) {
+  function scanWithMarkers(piece: AddedText): void {
     scan(piece);
-    const { path, line, text } = piece;
+    const { path, line } = piece;
+    const plain = piece.text.replaceAll('\0', '');
+    const index = markers.has(path) ? -1 : plain.search(conflictMarker);
+    if (index >= 0) markers.set(path, `${path}:${line + countLines(plain.slice(0, index))}`);
+  }
+
+  for await (const piece of addedText(repo, [parent, commit])) {
+    scanWithMarkers(piece);
+    const { path, text } = piece;
     if (commit !== adopted && mayBePointer(text)) pointers.add(path);
     const plain = text.replaceAll('\0', '');
     // JSON and regular expressions may escape each slash.
@@ -103,17 +113,15 @@ async function readAddedText(
     if (mountedFolders.some((folder) => unescaped.includes(folder)) || climbsToMountedFolder(piece))
       localPaths.add(path);
     if (downloadSettings.test(path) && sandboxProxySetting.test(plain)) proxySettings.add(path);
-    const index = markers.has(path) ? -1 : plain.search(conflictMarker);
-    if (index >= 0) markers.set(path, `${path}:${line + countLines(plain.slice(0, index))}`);
   }
-  // A secret that was allowed in an earlier delivery is still an exemption of this one.
-  if (parent !== base) for await (const piece of addedText(repo, [base, commit])) scan(piece);
-  // Existing work is pushed with its commits.
-  if (commit === adopted) {
+  // A secret that was allowed in an earlier delivery is still an exemption of this one, and people leave markers too.
+  if (parent !== base) for await (const piece of addedText(repo, [base, commit])) scanWithMarkers(piece);
+  // Existing work and people's commits land with their history.
+  if (commit === adopted || byPeople) {
     for await (const piece of addedInHistory(repo, commit, [base, repo.base])) {
       scan(piece);
       const isPlain = piece.path && piece.line === 1 && !piece.context && !piece.text.startsWith(gitCryptHeader);
-      if (isPlain && piece.commit) plainFiles.set(piece.path, piece.commit);
+      if (isPlain && piece.commit && !byPeople) plainFiles.set(piece.path, piece.commit);
     }
   }
   return { markers, pointers, plainFiles, localPaths, proxySettings };

@@ -56,15 +56,20 @@ export function secretScan(known: string[], allowSecrets: string[]) {
     }
   }
 
-  async function finish(repo: TrustedRepo, { base, byPeople }: Candidate): Promise<Inspection> {
+  async function finish(
+    repo: TrustedRepo,
+    { base, byPeople }: Candidate,
+  ): Promise<Inspection & { byPeople: string[] }> {
     const valuesIn = (commit: string) => valuesInCommit(repo, commit, seen);
     let ofPeople = new Set<string>();
-    // What people pushed to the delivered branch is not the builder's, until they remove it again.
+    // What people pushed to the delivered branch is not the builder's, until they remove it again. No builder
+    // can take it out of the branch's history, so it is a waiver and not a fault.
     for (const [delivered, tip] of byPeople?.spans ?? []) {
       const [before, after] = await Promise.all([valuesIn(delivered), valuesIn(tip)]);
       ofPeople = ofPeople.intersection(after).union(after.difference(before));
     }
-    const old = ofPeople.union(await valuesIn(base));
+    const old = await valuesIn(base);
+    const placesByPeople = new Set<string>();
     const faults = new Map<string, GateFault>();
     const exemptions: Exemption[] = [];
     for (const finding of findings.values()) {
@@ -72,9 +77,11 @@ export function secretScan(known: string[], allowSecrets: string[]) {
       if (values?.every((value) => old.has(value))) continue;
       const key = JSON.stringify([path, commit, name]);
       if (allowedBy) exemptions.push({ kind: 'secret', path, glob: allowedBy });
+      else if (byPeople && (commit || values?.every((value) => ofPeople.has(value) || old.has(value))))
+        placesByPeople.add(path || `the message of ${shortCommit(commit ?? '')}`);
       else if (!faults.has(key)) faults.set(key, { kind: 'secret', message: describeSecretFinding(finding) });
     }
-    return { faults: [...faults.values()], exemptions };
+    return { faults: [...faults.values()], exemptions, byPeople: [...placesByPeople] };
   }
 
   return { add, finish };

@@ -4,9 +4,9 @@ import * as z from 'zod';
 export const NoteEffect = z.object({
   taskId: z.string(),
   kind: z
-    .enum(['next_run', 'after_run', 'stopped', 'sent_back', 'after_delivery'])
+    .enum(['next_run', 'after_run', 'stopped', 'sent_back', 'after_delivery', 'too_late'])
     .describe(
-      'It gets the note in its next run; runs again once this run ends; was stopped, and runs again; gets a fix attempt; or gets one once its delivery ends.',
+      'It gets the note in its next run; runs again once this run ends; was stopped, and runs again; gets a fix attempt; gets one once its delivery ends; or had given its verdict on existing work, which is a waiver.',
     ),
 });
 export type NoteEffect = z.infer<typeof NoteEffect>;

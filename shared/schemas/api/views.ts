@@ -204,7 +204,10 @@ export const TaskDetail = TaskView.extend({
 }).meta({ id: 'TaskDetail' });
 export type TaskDetail = z.infer<typeof TaskDetail>;
 
-export const Landed = Merged.extend({ isByHand: z.boolean().describe('Whether people merged it, and not Tribunal.') });
+export const Landed = Merged.extend({
+  isByHand: z.boolean().describe('Whether people merged it, and not Tribunal.'),
+  isLost: z.boolean().optional().describe('Whether a reset or a rebase has since taken that commit off the target.'),
+});
 export type Landed = z.infer<typeof Landed>;
 
 const Target = z.object({

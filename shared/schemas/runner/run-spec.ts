@@ -92,7 +92,7 @@ export interface GateSpec {
   conflicts?: Conflict[];
   /** Those that the position's earlier runs started with. */
   inheritedConflicts?: InheritedConflict[];
-  /** For existing work: the branch that it will be merged into. That merge must pass too. */
+  /** For existing work, and for its fixes if the story has no target: the branch that it will be merged into. That merge must pass too. */
   mergesInto?: string;
   /** For existing work that was not committed: its parents and itself, which the repository lacks. */
   snapshot?: CommitInput[];
@@ -186,6 +186,8 @@ export type RunSpec =
       branch: string;
       /** Whether the branch already had this commit, in which case finding it there does not prove a push. */
       wasOnBranch?: boolean;
+      /** The tip of the delivered branch that the commit was made on. */
+      madeOn?: string;
       /** Nothing is pushed if this work is behind this target. */
       unlessBehind?: { target: string; work: WorkOnTarget };
       /** Whether this is the first delivery, to which a branch that exists belongs to someone else. */

@@ -39,8 +39,6 @@ export interface Change {
 export interface WorkOnTarget extends Change {
   /** The target's branch. */
   target?: string;
-  /** The story's own branch. */
-  branch?: string;
   /** The story's deliveries, oldest first. The target may hold some of their work. */
   deliveries: Change[];
   /** The deliveries, and between them the branch as people left it. The deliveries alone if absent. */

@@ -185,6 +185,10 @@ export const Gate = z.object({
     .array(z.string())
     .optional()
     .describe('Protected files that people changed on the delivered branch: at most one more than the receipt names.'),
+  secretsByPeople: z
+    .string()
+    .optional()
+    .describe('Names the files to which people added a secret on the delivered branch.'),
   unmatchedProtections: z
     .array(z.string())
     .optional()

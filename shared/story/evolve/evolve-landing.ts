@@ -23,6 +23,9 @@ export function evolveLanding(story: Story, event: LandingEvent): void {
     case 'landed':
       story.landed = { commit: event.commit, isVerifiedTree: event.isVerifiedTree, isByHand: event.isByHand };
       break;
+    case 'landing_checked':
+      if (story.landed) story.landed = { ...story.landed, isLost: event.isLost || undefined };
+      break;
     default:
       event satisfies never;
   }

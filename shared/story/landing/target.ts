@@ -44,7 +44,6 @@ export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
     commit,
     base,
     target: targetOf(story),
-    branch: story.branch,
     deliveries: deliveriesOf(attempt),
     versions: versionsOf(attempt),
     ...(existing && existing.commit !== commit && { existing: { commit: existing.commit, base: existing.base } }),
@@ -94,6 +93,16 @@ export function recordTarget(story: Story, seen: TargetSeen): Event[] {
         ];
   return [...events, ...stopped, ...closeAsDone(attempt, person, reason)];
 }
+
+/** Where the story's work should still be. A clone's own branch may lag behind a pull request's merge. */
+export function landingToCheck({ landed, delivered, source: { repository, baseBranch } }: Story) {
+  return landed && baseBranch && !delivered?.delivery.pullRequest
+    ? { ...landed, repository, target: baseBranch }
+    : undefined;
+}
+
+export const recordLandingCheck = ({ landed }: Story, isLost: boolean): Event[] =>
+  landed && Boolean(landed.isLost) !== isLost ? [{ type: 'landing_checked', isLost }] : [];
 
 /** What people have done to the delivered branch. */
 export const branchChangesOf = ({ targetSeen, delivered }: Story) =>

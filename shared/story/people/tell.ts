@@ -78,7 +78,7 @@ const isWithin = (position: Position, ancestor: Position): boolean =>
 function effectsOn(story: Story, attempt: Attempt, now: boolean): NoteEffect[] {
   // Existing work has no builder to tell, so until its verdict the note is for its reviewers. A plain review never gets one.
   const awaitsVerdict = adoptedCommit(story, attempt) && !attempt.decision && !attempt.arbiter?.verdict;
-  if (awaitsVerdict || story.file.autoClose) return effectsOnReviewers(attempt);
+  if (awaitsVerdict || story.file.autoClose) return [...effectsOnReviewers(attempt), ...effectsOnVerdicts(attempt)];
   return isUnstartedFirstAttempt(attempt) ? [] : [{ taskId: attempt.id, kind: effectOnBuilder(story, attempt, now) }];
 }
 
@@ -95,3 +95,6 @@ const effectsOnReviewers = (attempt: Attempt): NoteEffect[] =>
   reviewersOf(attempt)
     .filter(claimedRunOf)
     .map(({ id }) => ({ taskId: id, kind: 'stopped' }));
+
+const effectsOnVerdicts = ({ panel = [] }: Attempt): NoteEffect[] =>
+  panel.filter(({ verdict }) => verdict).map(({ id }) => ({ taskId: id, kind: 'too_late' }));

@@ -2,7 +2,7 @@ import type { GateSpec, RunSpec } from '../../schemas/runner/run-spec.ts';
 import { commitMessage } from '../../text/commit-message.ts';
 import { stackedBases, unlandedEarlier } from '../after/earlier-stories.ts';
 import { existingWorkOf, targetOf, workOnTarget } from '../landing/target.ts';
-import { expectDefined, lineageOf, mergeToFix } from '../lookup.ts';
+import { expectDefined, isRoot, lineageOf, mergeToFix } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { commitSpecOf } from './commit.ts';
 import { inputOf, workOf } from './inputs.ts';
@@ -61,7 +61,9 @@ function targetOfReview({ source, file }: Story): string | undefined {
 /** The part of a gate that is about the target. */
 export function targetFieldsOfGate(story: Story, attempt: Attempt): Partial<GateSpec> {
   const isExistingWork = story.from && (attempt.work ? attempt.work.commit === story.from : attempt.number === 1);
-  const mergesInto = isExistingWork && targetOfReview(story);
+  // With no target, no update tests the merge of a fix.
+  const isFixWithoutTarget = story.from && isRoot(attempt) && !targetOf(story);
+  const mergesInto = (isExistingWork || isFixWithoutTarget) && targetOfReview(story);
   // A second update does not settle the conflicts of the first.
   const lineage = lineageOf(attempt);
   const sinceApproval = lineage.slice(lineage.findLastIndex((each) => each !== attempt && each.decision?.approved) + 1);

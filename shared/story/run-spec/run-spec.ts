@@ -47,6 +47,7 @@ function deliverySpec(story: Story, run: Run, attempt: Attempt): RunSpec {
     stackedBases: stackedBases(story),
     branch,
     wasOnBranch,
+    madeOn: earlier && work.parent,
     createsBranch: !delivered,
     unlessBehind: targetToCheck(story, attempt),
     pullRequest: pullRequestOf(story),

@@ -1,0 +1,58 @@
+import type { Change } from '../schemas/runner/target.ts';
+import { gitFields, type Repository } from './git.ts';
+import { changedPaths, commitsTouching } from './git-history.ts';
+import { mergeTrees } from './merge-trees.ts';
+
+const diffTree = ['diff-tree', '-r', '-z'];
+
+/** Those of the paths in which some commit of the target, after `base`, holds all that a change did, and none has reverted it. */
+export async function pathsHeldByTarget(
+  repository: Repository,
+  change: Change,
+  base: string,
+  tip: string,
+  paths: string[],
+) {
+  if (paths.length === 0 || (await commitsTouching(repository, base, tip, paths)).length === 0) return [];
+  const sinceChange = new Set(await changedPaths(repository, change.base, base));
+  const candidates = paths.filter((path) => !sinceChange.has(path));
+  const atTip = await pathsWithChange(repository, change, tip, candidates);
+  const open = [...new Set(candidates).difference(new Set(atTip))];
+  if (open.length === 0) return atTip;
+  const revert = { base: change.commit, commit: change.base };
+  const held = new Set<string>();
+  for (const commit of new Set([...(await commitsTouching(repository, base, tip, open)), tip])) {
+    for (const path of await pathsWithChange(repository, revert, commit, [...held])) held.delete(path);
+    const lacking = open.filter((path) => !held.has(path));
+    for (const path of await pathsWithChange(repository, change, commit, lacking)) held.add(path);
+  }
+  return [...atTip, ...held];
+}
+
+/** Those of the paths in which a commit holds all that a change did. */
+async function pathsWithChange(repository: Repository, change: Change, commit: string, paths: string[]) {
+  if (paths.length === 0) return [];
+  const { tree, conflicts } = await mergeTrees(repository, change.base, change.commit, commit);
+  const lacking = new Set([...conflicts, ...(await changedPaths(repository, commit, tree))]);
+  const unchanged = paths.filter((path) => !lacking.has(path));
+  if (unchanged.length === 0 || lacking.size === 0) return unchanged;
+  // Where either side has moved a file or its folder, the merge applies the change under the new name.
+  const [byChange, byCommit, missing] = await Promise.all([
+    renamesIn(repository, change.base, change.commit),
+    renamesIn(repository, change.base, commit),
+    deletedPaths(repository, change.commit, commit),
+  ]);
+  return unchanged.filter((path) => {
+    const newNames = [byChange, byCommit].flatMap((renames) => renames.get(path) ?? []);
+    return newNames.length > 0 ? !newNames.some((name) => lacking.has(name)) : !missing.has(path);
+  });
+}
+
+/** The new name of each file that was moved. */
+async function renamesIn(repository: Repository, from: string, to: string): Promise<Map<string, string>> {
+  const fields = await gitFields(repository, [...diffTree, '--name-status', '-M', '-l0', '--diff-filter=R', from, to]);
+  return new Map(fields.flatMap((path, index) => (index % 3 === 1 ? [[path, fields[index + 1] ?? '']] : [])));
+}
+
+const deletedPaths = async (repository: Repository, from: string, to: string) =>
+  new Set(await gitFields(repository, [...diffTree, '--name-only', '--no-renames', '--diff-filter=D', from, to]));
