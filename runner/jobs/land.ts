@@ -49,14 +49,8 @@ export async function land(run: JobContext, repo: TrustedRepo, runSpec: LandSpec
 }
 
 /** A delivered branch keeps its history, so landing it would bring back a commit that people removed from the target. */
-async function refuseRemovedBases(
-  repo: TrustedRepo,
-  { work, target, stackedBases }: LandSpec,
-  tip: string,
-): Promise<void> {
-  for (const delivery of work.deliveries) {
-    // The target may get an earlier story's work in other commits, so the story's own base is checked in its place.
-    const base = stackedBases?.includes(delivery.base) ? repo.base : delivery.base;
+async function refuseRemovedBases(repo: TrustedRepo, { work, target, bases }: LandSpec, tip: string): Promise<void> {
+  for (const base of bases) {
     if ((await containsCommit(repo, tip, base)) || !(await containsCommit(repo, work.commit, base))) continue;
     const fix = `Put it back and retry, or cancel the story and submit it again.`;
     throw new RunFailure('unusable', `${target} no longer holds ${base}, and landing would bring it back. ${fix}`);

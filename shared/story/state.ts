@@ -121,6 +121,8 @@ export interface Progress {
   state: EarlierStoryView['state'];
   /** Its verified work or, once it has landed, the target's commit that holds it. */
   input?: CommitInput;
+  /** The target's commits that this work builds on, until it has landed. */
+  bases?: string[];
   /** Set if that commit holds work which is no longer wanted. */
   withdrawn?: WithdrawnWork[];
 }
@@ -139,7 +141,7 @@ export interface EarlierStory {
   /** Whether its accepted work is fetched from the repository, since its bundle may have been pruned. */
   isInRepository?: boolean;
   progress?: Progress;
-  startsFrom?: { input: CommitInput; isLanded: boolean };
+  startsFrom?: { input: CommitInput; isLanded: boolean; bases?: string[] };
   droppedBy?: string;
 }
 

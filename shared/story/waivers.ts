@@ -1,14 +1,12 @@
 import type { Waiver } from '../schemas/api/views.ts';
-import { isNegatedGlob } from '../schemas/config/config.ts';
-import { shortCommit } from '../text/format.ts';
 import { proofName } from '../text/proofs.ts';
-import { withdrawnWorkIn } from './after/withdrawn-work.ts';
+import { waiversOfMerge } from './landing/merge-waivers.ts';
 import { droppedProofsIn } from './lasting-proofs.ts';
 import { currentAttempt, descendantsOf, lineageOf, rootAttempt } from './lookup.ts';
 import { loweredTerms } from './lowered-terms.ts';
 import { checksPassedByRemoval } from './removed-preparation.ts';
 import type { Attempt, Position, Story } from './state.ts';
-import { checksOf, isSameData, termsOf } from './terms.ts';
+import { termsOf } from './terms.ts';
 import { unappliedConfigs } from './unapplied-configs.ts';
 
 /** The attempt that a receipt describes: the root's last approved one, or else its current one. */
@@ -21,6 +19,11 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
   const included = subtasks.filter(({ cancelled }) => !cancelled).map(currentAttempt);
   const approved = [attempt, ...included].flatMap(lineageOf).filter(({ decision }) => decision?.approved);
   const exemptions = approved.flatMap(({ gate }) => gate?.exemptions ?? []);
+  const byNobody = (waiver: Pick<Waiver, 'kind' | 'message'>): Waiver => ({
+    ...waiverAttemptFields(attempt),
+    person: null,
+    ...waiver,
+  });
   return [
     ...approved.flatMap((each) => waiversOfDecision(story, each)),
     ...approved.flatMap((each) => waiversOfConflicts(story, each)),
@@ -35,11 +38,9 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
     ...waiversOfMarkedChecks(attempt),
     ...waiversOfPeoplesSecrets(attempt),
     ...waiversOfDroppedProofs(story, attempt),
-    ...unappliedConfigs(story, attempt).map((waiver) => ({ ...waiverAttemptFields(attempt), person: null, ...waiver })),
+    ...unappliedConfigs(story, attempt).map(byNobody),
     ...waiversOfPanel(story, attempt),
-    ...waiversOfEarlyMerge(story, attempt),
-    ...waiversOfUntestedMerge(story, attempt),
-    ...waiversOfWithdrawnEarlierWork(story, attempt),
+    ...waiversOfMerge(story, attempt).map(byNobody),
   ];
 }
 
@@ -141,52 +142,6 @@ function waiversOfPanel({ policy, repositoryTerms, submitter }: Story, attempt: 
   if (missing.length === 0 || policy.evaluators.length === 0) return [];
   const message = `${submitter} left these of the repository's evaluators off the panel: ${missing.join(', ')}.`;
   return [{ kind: 'evaluator', ...waiverAttemptFields(attempt), person: submitter, message }];
-}
-
-/** An edit during an update may ask more of the gate. A merge by hand then ends the story at a commit from before that. */
-function waiversOfEarlyMerge(story: Story, attempt: Attempt): Waiver[] {
-  if (!story.landed || attempt !== story.delivered?.attempt || attempt === rootAttempt(story)) return [];
-  const waiver = (kind: Waiver['kind'], what: string): Waiver => {
-    const message = `The work was merged by hand before a gate had applied ${what}`;
-    return { kind, ...waiverAttemptFields(attempt), person: null, message };
-  };
-  const known = [...checksOf(story, attempt), ...(attempt.gate?.checks ?? [])].map(({ run }) => run);
-  const { setup, services } = termsOf(story, attempt);
-  const isPreparedAlike = isSameData([setup, services], [story.terms.setup, story.terms.services]);
-  return [
-    ...(isPreparedAlike ? [] : [waiver('check', 'the edited setup or services.')]),
-    ...checksOf(story, attempt, story.terms)
-      .filter(({ run }) => !known.includes(run))
-      .map(({ run }) => waiver('check', `the added check: ${run}`)),
-    ...story.terms.protect
-      .filter((glob) => !isNegatedGlob(glob) && !termsOf(story, attempt).protect.includes(glob))
-      .map((glob) => waiver('protection', `the added protection of ${glob}.`)),
-  ];
-}
-
-/** What reached the target was never tested if a person or the git host merged other files with the verified ones. */
-function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: Attempt): Waiver[] {
-  if (!landed || attempt !== delivered?.attempt) return [];
-  const lost = `${source.baseBranch} no longer has ${shortCommit(landed.commit)}, at which the work landed. No gate has tested what took its place.`;
-  if (landed.isLost) return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message: lost }];
-  if (landed.isVerifiedTree) return [];
-  const how = landed.isByHand ? 'by hand' : 'by the git host';
-  const message = `The work was merged ${how} into ${source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
-  return [{ kind: 'merge', ...waiverAttemptFields(attempt), person: null, message }];
-}
-
-/** A merge by hand, which follows an acceptance, brings along the work that the story started from. */
-function waiversOfWithdrawnEarlierWork(story: Story, attempt: Attempt): Waiver[] {
-  const isMergedAsItIs = story.landed ? story.landed.isVerifiedTree : story.status === 'DONE';
-  if (!isMergedAsItIs || attempt !== story.delivered?.attempt) return [];
-  // An earlier story that only has a newer commit may yet land first.
-  const withdrawn = withdrawnWorkIn(story, attempt).filter(({ isCancelled }) => isCancelled || story.landed);
-  return withdrawn.map(({ id, name, isCancelled }) => {
-    const fate = isCancelled ? 'cancelled' : 'sent back';
-    const how = story.landed ? `The merge into ${story.source.baseBranch} also brought` : 'The branch also holds';
-    const message = `${how} the work of "${name}" (${id}), which was ${fate}.`;
-    return { kind: 'merge', ...waiverAttemptFields(attempt), person: null, message };
-  });
 }
 
 function waiverOfCancellation(position: Position): Waiver {

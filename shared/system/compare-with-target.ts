@@ -4,7 +4,7 @@ import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { changedPaths, commitsTouching, containsCommit, revList } from './git-history.ts';
 import { type MergedTree, mergeTrees } from './merge-trees.ts';
-import { mergeWithTarget } from './merge-with-target.ts';
+import { isPastBase, mergeWithTarget } from './merge-with-target.ts';
 
 const maxListed = 20;
 const signatureFormat = `--format=%H %at %ae %s %(trailers:key=${storyTrailerToken},separator=%x20)`;
@@ -29,7 +29,8 @@ export async function compareWithTarget(
     // A later story that went on without this one brings its commit into the history, and none of its changes.
     if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, first))) return { ...upToDate, merged };
   }
-  if (common === tip && (await containsCommit(repository, tip, base))) return upToDate;
+  if (common === tip && (await containsCommit(repository, tip, base)) && (await isPastBase(repository, work, tip)))
+    return upToDate;
 
   // A list may compare many stories, and most share no file with what the target has gained.
   const [byStory, byTarget] = await Promise.all([changedPaths(repository, base, commit), pathsByTarget()]);

@@ -10,7 +10,7 @@ import { commitOfFiles, type MergedTree, mergeCommits, mergeTrees } from './merg
  */
 export async function baseOnTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<string> {
   const common = await commonHistory(repository, tip, work.commit);
-  if (!common || (await containsCommit(repository, work.base, common))) return work.base;
+  if (!common || !(await isPastBase(repository, work, common))) return work.base;
   for (const delivery of work.deliveries.toReversed()) {
     if (!(await containsCommit(repository, common, delivery.commit))) continue;
     if (common === delivery.commit) return work.base;
@@ -28,6 +28,13 @@ export async function baseOnTarget(repository: Repository, work: WorkOnTarget, t
   return isSquashed ? common : commitOfFiles(repository, both.tree, [common, work.base]);
 }
 
+/** Whether the work has more of a commit of its history than its base has. An update has taken out what only a former base had. */
+export async function isPastBase(repository: Repository, { base, deliveries }: WorkOnTarget, commit: string) {
+  for (const each of new Set([base, ...deliveries.map((delivery) => delivery.base)]))
+    if (await containsCommit(repository, each, commit)) return false;
+  return true;
+}
+
 /** The merge base. Where two commits have several, this is their merge, as it is for git. */
 async function commonHistory(repository: Repository, one: string, other: string): Promise<string | undefined> {
   const all = await git(repository, ['merge-base', '--all', one, other], { allowsExitCode1: true });
@@ -43,7 +50,7 @@ async function commonHistory(repository: Repository, one: string, other: string)
 async function versionsOf(repository: Repository, work: WorkOnTarget, base: string, tip: string): Promise<Change[]> {
   const { existing, commit, versions = work.deliveries } = work;
   const common = await commonHistory(repository, tip, commit);
-  const hasCommon = common && !(await containsCommit(repository, base, common));
+  const hasCommon = common && (await isPastBase(repository, { ...work, base }, common));
   const [merged, later]: [Change[], Change[]] = [[], []];
   if (existing && (await containsCommit(repository, existing.commit, existing.base))) merged.push(existing);
   for (const version of versions) {

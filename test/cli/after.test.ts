@@ -139,3 +139,26 @@ test("a story that is accepted with a cancelled story's work still in its branch
     { kind: 'merge', message: expect.stringContaining('The branch also holds the work of "z"') },
   ]);
 });
+
+test('a later story does not bring back a commit that was purged from under the earlier one', async () => {
+  const machine = newMachine();
+  const purged = machine.commit({ 'dump.txt': 'Private.\n' });
+  await machine.json(['run', story(machine, 'a'), ...scripted]);
+  machine.git('reset', '--hard', machine.base);
+  await machine.json(['run', story(machine, 'b', ['a']), ...scripted]);
+  await machine.json(['cancel', 'a']);
+  await machine.json(['retry', 'b']);
+  await machine.json(['resume', 'b']);
+  expect((await machine.json(['land', 'b'])).holds).toMatchObject([{ message: expect.stringContaining(purged) }]);
+});
+
+test('a story that went on without an earlier one keeps that work if a person merges it after all', async () => {
+  const machine = newMachine();
+  const [a] = (await machine.json(['run', story(machine, 'a'), story(machine, 'b', ['a']), ...scripted])).stories;
+  await machine.json(['cancel', 'a']);
+  await machine.json(['retry', 'b']);
+  await machine.json(['resume', 'b']);
+  machine.git('merge', a.delivery.commit);
+  expect(await machine.tribunal(['land', 'b'])).toMatchObject({ exitCode: 0 });
+  expect(filesOf(machine, 'main')).toEqual(['README.md', 'a.txt', 'b.txt']);
+});

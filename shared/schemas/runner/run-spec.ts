@@ -168,7 +168,8 @@ export type RunSpec =
       input: CommitInput;
       branch: string;
       pullRequest?: string;
-      stackedBases?: string[];
+      /** The target's commits that the work builds on. */
+      bases: string[];
       /** Whether the run before left the pull request in GitHub's merge queue. */
       wasQueued?: boolean;
     }

@@ -19,7 +19,7 @@ function evolveEarlier(story: Story, event: Extract<AfterEvent, { earlierId: str
     earlier.droppedBy = event.person;
     return;
   }
-  const { state, input } = event.progress;
+  const { state, input, bases } = event.progress;
   earlier.progress = event.progress;
-  if (!hasStarted(story)) earlier.startsFrom = input && { input, isLanded: state === 'landed' };
+  if (!hasStarted(story)) earlier.startsFrom = input && { input, isLanded: state === 'landed', bases };
 }

@@ -1,4 +1,5 @@
 import type { Event } from '../events.ts';
+import { basesOnTarget } from '../landing/target.ts';
 import { inputOf, workOf } from '../run-spec/inputs.ts';
 import type { Progress, Story } from '../state.ts';
 import { isDelivered } from '../status.ts';
@@ -11,12 +12,13 @@ import { withdrawnWorkIn } from './withdrawn-work.ts';
 
 /** Work counts as verified once it is delivered, since signing and the update before a delivery change its commit. */
 function progressOf(story: Story): Omit<Progress, 'version'> {
-  const input = () => inputOf(workOf(attemptForReceipt(story)));
+  const attempt = attemptForReceipt(story);
+  const work = () => ({ input: inputOf(workOf(attempt)), bases: basesOnTarget(story, attempt) });
   if (story.landed) return { state: 'landed', input: { commit: story.landed.commit } };
   if (story.status === 'CANCELLED') return { state: 'cancelled' };
-  if (story.status === 'DONE') return { state: 'accepted', input: input() };
+  if (story.status === 'DONE') return { state: 'accepted', ...work() };
   const isVerified = isDelivered(story) && cancelledEarlier(story).length === 0;
-  return isVerified ? { state: 'verified', input: input() } : { state: 'unverified' };
+  return isVerified ? { state: 'verified', ...work() } : { state: 'unverified' };
 }
 
 export const addLaterStory = (story: Story, laterId: string): Event[] =>

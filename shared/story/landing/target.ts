@@ -1,7 +1,7 @@
 import { isClosed } from '../../schemas/api/story-status.ts';
 import type { StorySummary } from '../../schemas/api/views.ts';
 import type { Change, TargetSeen, WorkOnTarget } from '../../schemas/runner/target.ts';
-import { unlandedEarlier } from '../after/earlier-stories.ts';
+import { stackedBases, unlandedEarlier } from '../after/earlier-stories.ts';
 import type { Event } from '../events.ts';
 import { lineageOf, rootAttempt } from '../lookup.ts';
 import { workOf } from '../run-spec/inputs.ts';
@@ -18,6 +18,13 @@ export const deliveriesOf = (attempt: Attempt): Change[] =>
   lineageOf(attempt).flatMap(({ wasDelivered, work }) =>
     wasDelivered && work ? { commit: work.commit, base: work.base } : [],
   );
+
+/** The target's commits in the history of an attempt's work. An earlier story's own commits may reach the target as others. */
+export function basesOnTarget(story: Story, attempt: Attempt): string[] {
+  const stacked = stackedBases(story);
+  const own = deliveriesOf(attempt).flatMap(({ base }) => (stacked?.includes(base) ? [] : base));
+  return [...new Set([...story.after.flatMap(({ startsFrom }) => startsFrom?.bases ?? []), ...own])];
+}
 
 /** Each state of the delivered branch that an attempt's work has gone through, oldest first. */
 function versionsOf(attempt: Attempt): Change[] {

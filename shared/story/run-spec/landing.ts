@@ -1,7 +1,7 @@
 import type { GateSpec, RunSpec } from '../../schemas/runner/run-spec.ts';
 import { commitMessage } from '../../text/commit-message.ts';
-import { stackedBases, unlandedEarlier } from '../after/earlier-stories.ts';
-import { existingWorkOf, targetOf, workOnTarget } from '../landing/target.ts';
+import { unlandedEarlier } from '../after/earlier-stories.ts';
+import { basesOnTarget, existingWorkOf, targetOf, workOnTarget } from '../landing/target.ts';
 import { expectDefined, isRoot, lineageOf, mergeToFix } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { commitSpecOf } from './commit.ts';
@@ -40,7 +40,7 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
 export function landSpec(story: Story, attempt: Attempt): RunSpec {
   return {
     kind: 'land',
-    stackedBases: stackedBases(story),
+    bases: basesOnTarget(story, attempt),
     target: expectDefined(targetOf(story), 'target'),
     work: workOnTarget(story, attempt),
     input: inputOf(workOf(attempt)),
