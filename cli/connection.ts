@@ -24,6 +24,8 @@ export interface Connection extends AsyncDisposable {
   isStoryRunning(storyId: string): boolean;
   /** Tells GitHub what has changed in a story. False if this command cannot. */
   announce(storyId: string): Promise<boolean>;
+  /** Takes what people have done on a story's pull request. A deployment does this by itself. */
+  catchUpOn(storyId: string): Promise<void>;
   /** After `startAgents`, calls `watcher` whenever a story may have changed. Returns a function that unsubscribes. */
   watch(watcher: () => void): () => void;
 }
@@ -44,6 +46,7 @@ export async function connect(flags: Flags, hostSetup?: LocalHostSetup): Promise
     },
     isStoryRunning: (storyId) => host.isStoryRunning(storyId),
     announce: (storyId) => host.announce(storyId),
+    catchUpOn: (storyId) => host.catchUpOn(storyId),
     watch: (watcher) => host.watch(watcher),
     [Symbol.asyncDispose]: () => host.close(),
   };

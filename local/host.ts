@@ -155,6 +155,8 @@ export function openLocalHost(options: HostOptions) {
 
     catchUp: () => integrations.catchUp(engine),
 
+    catchUpOn: (storyId: string) => integrations.catchUpOn(engine, storyId),
+
     isStoryRunning: (storyId: string) => isStoryRunning(folder.hosts, [storyId]),
 
     /** Stops its runners. Their tasks wait for the next command, with no retry used up. */

@@ -29,6 +29,10 @@ export function connectIntegrations(config: Config, environment: NodeJS.ProcessE
     github,
     catchUp,
 
+    /** With no server running, nothing else has read what people did on the story's pull request. */
+    catchUpOn: async (engine: Engine, storyId: string) =>
+      github?.catchUpOn({ engine, notify, onError, repositories: [] }, storyId).catch(onError),
+
     /** A server catches up as it starts, since it has missed all that happened while it was not running. */
     keepCatchingUp(engine: Engine): void {
       if (!github) return;

@@ -18,10 +18,9 @@ import { configNameAmong, configPlaces } from '../shared/schemas/config/file-nam
 import { Refusal } from '../shared/schemas/refusal.ts';
 import { gitCredentialSettings } from '../shared/schemas/runner/git-token.ts';
 import { isRepositoryUrl } from '../shared/schemas/story/repository-url.ts';
-import { userRepository } from '../shared/system/git.ts';
-import { containsCommit } from '../shared/system/git-history.ts';
 import { parseFile } from '../shared/yaml/parse-file.ts';
 import { branchesOfClone, compareInClone } from './compare-in-clone.ts';
+import { findLandingInClone } from './find-landing.ts';
 import { findWorkInClone } from './find-work.ts';
 import { commitOf, git, gitBytes, gitOrEmpty } from './git.ts';
 import { localPathOf } from './repository-identity.ts';
@@ -55,10 +54,9 @@ export const gitRepositories = (github?: Github): Repositories => ({
     return path ? compareInClone(path, ...compared) : undefined;
   },
 
-  async branchHolds(repository, branch, commit) {
+  async findLanding(repository, ...landing) {
     const path = localPathOf(repository);
-    const tip = path && (await commitOf(path, `refs/heads/${branch}`));
-    return tip ? containsCommit({ ...userRepository(), cwd: path }, tip, commit) : undefined;
+    return path ? findLandingInClone(path, ...landing) : undefined;
   },
 
   async snapshot(repository, isDelivered) {

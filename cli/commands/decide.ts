@@ -4,7 +4,7 @@ import type { StoryView, Waiver } from '../../shared/schemas/api/views.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import { budgetChange } from '../../shared/text/cost.ts';
 import { noteOutcome } from '../../shared/text/notes.ts';
-import { connect } from '../connection.ts';
+import { type Connection, connect } from '../connection.ts';
 import type { Flags } from '../flags.ts';
 import { hostSetupForDecision } from '../submission/story-config.ts';
 import { checkConfigApplies } from '../submission/unapplied-config.ts';
@@ -14,8 +14,9 @@ import { paragraphs, printResult, printStderr } from '../terminal/output.ts';
 import { collapseSpaces, sanitizeView, terminalSafe } from '../terminal/text.ts';
 
 export const accept = (id: string, { reason, commit, ...flags }: Flags & Acceptance) =>
-  recordDecision(id, flags, `Accepted ${id}.`, async (client, _, checkConfig) => {
+  recordDecision(id, flags, `Accepted ${id}.`, async (client, before, checkConfig, connection) => {
     await checkConfig();
+    await connection.catchUpOn(before.id);
     const story = await client.accept(id, { reason, commit });
     // The person merges the branch next, so they must hear if it has gained commits.
     return story.status === 'DONE' && story.delivery ? client.story(story.id) : story;
@@ -63,15 +64,21 @@ export async function recordDecision(
   id: string,
   flags: Flags,
   done: string | ((before: StoryView, after: StoryView) => string),
-  act: (client: Client, before: StoryView, checkConfig: () => Promise<void>) => Promise<StoryView>,
+  act: (
+    client: Client,
+    before: StoryView,
+    checkConfig: () => Promise<void>,
+    connection: Connection,
+  ) => Promise<StoryView>,
 ) {
   const hostSetup = await hostSetupForDecision(id, flags);
   await using connection = await connect(flags, hostSetup);
   // A refresh could close a story whose work was merged, before the person has sent it back for more.
   const before = await connection.client.story(id, { refresh: false });
-  const story = await act(connection.client, before, async () => {
+  const checkConfig = async () => {
     if (flags.config) await checkConfigApplies(connection.client, before, hostSetup, flags);
-  });
+  };
+  const story = await act(connection.client, before, checkConfig, connection);
   const isRunning = connection.isStoryRunning(story.id);
   const pullRequest = before.landing && !story.landing && story.delivery?.pullRequest;
   const isAnnounced = await connection.announce(story.id);

@@ -61,6 +61,7 @@ async function requestLandings(names: string[], request: Landing, flags: Flags) 
   for (const name of names) {
     try {
       await using connection = await connectToRun(name, flags);
+      await connection.catchUpOn((await connection.client.story(name, { refresh: false })).id);
       const story = await connection.client.land(name, request);
       await connection.reconfigure(story.id);
       requested.set(story.id, story);

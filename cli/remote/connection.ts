@@ -14,6 +14,7 @@ export async function connectTo(url: string, flags: Flags) {
     async stopAgents() {},
     isStoryRunning: () => true,
     announce: async () => true,
+    catchUpOn: async () => {},
     watch(watcher: () => void) {
       const timer = setInterval(watcher, pollMs);
       return () => clearInterval(timer);

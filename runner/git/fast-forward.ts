@@ -38,10 +38,12 @@ export async function fastForward(repo: TrustedRepo, commit: string, branch: str
 
 /** The person would have to merge or rebase before they push, and no gate would test what they then push. */
 async function refuseIfBehindUpstream(repo: TrustedRepo, clone: Remote, branch: string): Promise<void> {
-  const format = '--format=%(upstream:trackshort) %(upstream:remoteref) %(upstream:short)';
-  const found = await gitInLocalRemote(repo, clone, ['for-each-ref', format, `refs/heads/${branch}`]);
-  const [direction = '', remoteRef, upstream] = found.split(' ');
-  if (!direction.includes('<') || remoteRef !== `refs/heads/${branch}`) return;
+  const own = `refs/heads/${branch}`;
+  const format = '--format=%(upstream:remoteref) %(upstream:short)';
+  const [remoteRef, tracked] = (await gitInLocalRemote(repo, clone, ['for-each-ref', format, own])).split(' ');
+  const upstream = remoteRef === own ? tracked : `origin/${branch}`;
+  const missed = ['rev-list', '-1', '--ignore-missing', `refs/remotes/${upstream}`, `^${own}`, '--'];
+  if (!(await gitInLocalRemote(repo, clone, missed))) return;
   const fix = `Pull those commits into ${branch}, and land it again.`;
   throw new RunFailure('unusable', `${branch} is behind ${upstream}, so what you push next would be untested. ${fix}`);
 }

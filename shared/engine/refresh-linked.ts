@@ -1,4 +1,4 @@
-import { unlandedEarlier } from '../story/after/earlier-stories.ts';
+import { earlierOf } from '../story/after/earlier-stories.ts';
 import type { Context } from './context.ts';
 import { tellLaterStories } from './linked-stories.ts';
 import { type ReadBranches, refreshLanding, refreshTarget } from './refresh-target.ts';
@@ -7,16 +7,17 @@ import { type ReadBranches, refreshLanding, refreshTarget } from './refresh-targ
 export const tryToTellLaterStories = (context: Context, storyId: string) =>
   tellLaterStories(context, storyId).catch(() => {});
 
-/** Refreshes the unlanded stories that a story comes after, however indirectly, since a person may have merged them. */
+/** Refreshes the stories that a story comes after, however indirectly, since a person may have merged them or undone that. */
 export async function refreshEarlier(
   context: Context,
   storyId: string,
   read?: ReadBranches,
   done = new Set<string>(),
 ): Promise<void> {
-  for (const id of await context.journal.read(storyId, (story) => unlandedEarlier(story).map(({ id }) => id))) {
+  for (const id of await context.journal.read(storyId, (story) => earlierOf(story).map(({ id }) => id))) {
     if (done.has(id)) continue;
     await refreshEarlier(context, id, read, done.add(id));
+    await refreshLanding(context, id);
     await refreshTarget(context, id, read);
     await tryToTellLaterStories(context, id);
   }

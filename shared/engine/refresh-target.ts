@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { StoryStatus } from '../schemas/api/views.ts';
 import type { TargetSeen } from '../schemas/runner/target.ts';
 import { type Comparison, comparisonFor } from '../story/landing/comparison.ts';
-import { landingToCheck, recordLandingCheck, recordTarget } from '../story/landing/target.ts';
+import { landingToCheck, recordTarget } from '../story/landing/target.ts';
 import { pendingWorkOf } from '../story/pending-work.ts';
 import { isSameData } from '../story/terms.ts';
 import type { Context } from './context.ts';
@@ -29,13 +29,15 @@ export async function refreshTarget(context: Context, storyId: string, read = co
   return comparison && read && (await compareAndRecord(context, storyId, comparison, read))?.seen;
 }
 
-/** Records whether the target has lost the commit that a story landed as, or has got it back. */
+/** Records whether the target has lost the commit that a story landed as, or has got the work again. */
 export async function refreshLanding({ journal, repositories }: Context, storyId: string): Promise<void> {
   const landing = await journal.read(storyId, landingToCheck);
   if (!landing) return;
+  const { repository, target, work, landed: before } = landing;
   try {
-    const isHeld = await repositories.branchHolds?.(landing.repository, landing.target, landing.commit);
-    if (isHeld === Boolean(landing.isLost)) await journal.write(storyId, (story) => recordLandingCheck(story, !isHeld));
+    const landed = await repositories.findLanding?.(repository, target, work, before);
+    if (landed && !isSameData(landed, before))
+      await journal.write(storyId, () => [{ type: 'landing_changed', landed }]);
   } catch {
     // A story must stay readable when its repository is gone, or the disk is full.
   }

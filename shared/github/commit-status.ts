@@ -12,13 +12,27 @@ export const statusContext = 'tribunal';
 /** GitHub's limit. */
 const maxDescriptionLength = 140;
 
+interface CurrentStatus {
+  description: string | null;
+  updated_at: string;
+}
+
 /** Puts each verdict on its commit as a status, and the findings of a reviewed pull request at their lines. */
-export async function publishVerdicts(session: Session, story: StoryView, verdicts: CommitVerdict[]): Promise<void> {
+export async function publishVerdicts(
+  session: Session,
+  story: StoryView,
+  verdicts: CommitVerdict[],
+  { isRepeat = false } = {},
+): Promise<void> {
   const repo = locateRepository(session.config, story.repository);
   if (!repo) return;
   const reviewed = parsePullRequestUrl(story.issue ?? '');
-  // Another story may have taken over a cancelled story's commit.
-  const mayReplace = (description: string) => story.headline.kind !== 'cancelled' || description.includes(story.id);
+  // Another story may have taken over a cancelled story's commit, or have judged the same commit since.
+  const mayReplace = ({ description, updated_at: at }: CurrentStatus) => {
+    // GitHub's times are in whole seconds.
+    const isNewer = isRepeat && Date.parse(at) + 1000 > Date.parse(story.updatedAt);
+    return description?.includes(story.id) || (story.headline.kind !== 'cancelled' && !isNewer);
+  };
   for (const verdict of verdicts) {
     const isOwn = reviewed?.origin === new URL(session.config.url).origin;
     // Each is tried even if another fails, since they need different permissions.
@@ -48,7 +62,7 @@ export async function setStatus(
   session: Session,
   repo: Repo,
   { commit, state, text }: Pick<CommitVerdict, 'commit' | 'state' | 'text'>,
-  mayReplace: (description: string) => boolean = () => true,
+  mayReplace: (current: CurrentStatus) => boolean = () => true,
 ) {
   const { api } = await session.connect(repo, 'status');
   const description = clip(text, maxDescriptionLength);
@@ -59,7 +73,7 @@ export async function setStatus(
   });
   const current = data.statuses.find(({ context }) => context === statusContext);
   if (current?.state === state && current.description === description) return;
-  if (current && !mayReplace(current.description ?? '')) return;
+  if (current && !mayReplace(current)) return;
   await api.request('POST /repos/{owner}/{repo}/statuses/{sha}', {
     ...repo,
     sha: commit,

@@ -42,6 +42,9 @@ export function openGithub(server: GithubServer) {
     /** A host calls this every `catchUpMinutes`. */
     catchUp: async (options: CatchUpOptions) => (await import('./catch-up/catch-up.ts')).catchUp(server, options),
 
+    catchUpOn: async (options: CatchUpOptions, storyId: string) =>
+      (await import('./catch-up/catch-up.ts')).catchUpOnOne(server, options, storyId),
+
     webhook: (options: WebhookOptions) => async (request: Request) =>
       (await import('./webhook.ts')).receiveWebhook(server, options, request),
   };

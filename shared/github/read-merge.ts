@@ -4,11 +4,12 @@ import type { WebhookContext } from './session.ts';
 
 const maxCommitsListed = 20;
 
-/** Reads back what a merge put on the target, for rule 36. Undefined if the target does not hold it. */
+/** Reads back what a merge put on the pull request's base, for rule 36. Undefined if that branch does not hold it. */
 export async function readMerge(
   { session, repo }: WebhookContext,
   { head, base, merge_commit_sha: merge }: WholePullRequest,
   verified: string,
+  target?: string | null,
 ): Promise<TargetSeen | undefined> {
   if (!merge) return undefined;
   const { api } = await session.connect(repo, 'fetch');
@@ -25,7 +26,11 @@ export async function readMerge(
     tip: withTarget.base_commit.sha,
     behind: false,
     conflicts: [],
-    merged: { commit: merge, isVerifiedTree: (await treeOf(merge)) === (await treeOf(verified)) },
+    merged: {
+      commit: merge,
+      isVerifiedTree: (await treeOf(merge)) === (await treeOf(verified)),
+      ...(base.ref !== target && { branch: base.ref }),
+    },
     branchTip: head.sha,
     branchChanges: added && {
       addedCommits: added.commits

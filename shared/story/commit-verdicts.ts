@@ -21,7 +21,13 @@ export function commitVerdictsOf(story: Story): CommitVerdict[] {
     if (!commit || !attempt) return [];
     // How a commit was merged afterwards says nothing against the commit itself.
     const waivers = waiversOf(story, attempt).filter((waiver) => waiver.kind !== 'merge');
-    const { kind, text } = headlineOf(story, attempt, waivers);
+    // What sends an update back holds for the work that it updated too.
+    const sentBack =
+      attempt.decision?.approved &&
+      attempts
+        .slice(attempt.number)
+        .find(({ reopened, unreadNote, decision }) => decision?.approved && (reopened || unreadNote));
+    const { kind, text } = headlineOf(story, sentBack || attempt, waivers);
     // Approved work is not verified while it is being updated.
     const isPending = kind === 'not_verified' && attempt.decision?.approved !== false;
     const outcome = kind === 'verified' ? 'success' : 'failure';

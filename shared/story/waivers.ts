@@ -112,7 +112,9 @@ function waiversOfConflicts({ source: { baseBranch } }: Story, attempt: Attempt)
 function waiversOfUnresolvedPaths(attempt: Attempt): Waiver[] {
   const updated = lineageOf(attempt).flatMap(({ update, previous }) => (update && previous) || []);
   const paths = new Set([...updated, attempt].flatMap(({ gate }) => gate?.unresolvedPaths ?? []));
-  return [...paths].map((path) => {
+  const approved = lineageOf(attempt).filter(({ decision }) => decision?.approved);
+  const ofTarget = approved.flatMap(({ gate }) => gate?.droppedSides?.map(({ path }) => path) ?? []);
+  return [...paths.difference(new Set(ofTarget))].map((path) => {
     const message = `The work that this task builds on conflicted in ${path}, and only one side's change was kept.`;
     return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
   });

@@ -1,6 +1,11 @@
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { revList } from './git-history.ts';
 
+interface Move {
+  id: string;
+  reason: string;
+}
+
 /** The commit itself after a fast-forward, or else the merge that brought it into the target. */
 export async function arrivalOf(repository: Repository, commit: string, tip: string, target?: string): Promise<string> {
   const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
@@ -13,8 +18,7 @@ export async function arrivalOf(repository: Repository, commit: string, tip: str
   // People often add a commit to the work, or merge the target into it, and then fast-forward the target. The target was
   // then never at the commit.
   const moves = await movesOf(repository, target);
-  const lastWithout = moves.findIndex(({ id }) => id !== commit && !descendants.has(id));
-  const arrival = moves[lastWithout - 1];
+  const arrival = arrivalAmong(moves, commit, descendants);
   if (arrival?.id === commit) return commit;
   const formerTips = new Set(moves.map(({ id }) => id));
   const mergeOfTarget = line.find(
@@ -23,6 +27,16 @@ export async function arrivalOf(repository: Repository, commit: string, tip: str
   );
   return mergeOfTarget?.id ?? (arrival && !followsRemote(target, arrival.reason) ? arrival.id : commit);
 }
+
+/** Where a clone's own branch last gained a commit that it holds, unless it does not know or got it by a pull. */
+export async function lastArrivalOf(repository: Repository, commit: string, tip: string, target: string) {
+  const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
+  const arrival = arrivalAmong(await movesOf(repository, target), commit, descendants);
+  return arrival && !followsRemote(target, arrival.reason) ? arrival.id : undefined;
+}
+
+const arrivalAmong = (moves: Move[], commit: string, descendants: Set<string>): Move | undefined =>
+  moves[moves.findIndex(({ id }) => id !== commit && !descendants.has(id)) - 1];
 
 /** Newest first. */
 async function firstParentLine(repository: Repository, commit: string, tip: string) {
@@ -35,16 +49,19 @@ async function firstParentLine(repository: Repository, commit: string, tip: stri
 }
 
 /** Where a branch has been, newest first. Only a person's own clone keeps this record. */
-async function movesOf(repository: Repository, branch: string) {
+async function movesOf(repository: Repository, branch: string): Promise<Move[]> {
   const args = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', `refs/heads/${branch}`, '--'];
   const log = (await unlessGitFails(git(repository, args))) ?? '';
   return [...log.matchAll(/^(\w+) (.*)$/gm)].map(([, id = '', reason = '']) => ({ id, reason }));
 }
 
 /** A pull passes over commits at which the remote branch may have been, so it does not show how the work arrived. */
-const followsRemote = (branch: string, reason: string): boolean =>
-  /^(pull|fetch)\b|@\{u|FETCH_HEAD/.test(reason) ||
-  new RegExp(`(?<!refs/heads)/${RegExp.escape(branch)}(:|$)`).test(reason);
+function followsRemote(branch: string, reason: string): boolean {
+  const [command = '', ...words] = reason.split(':')[0]?.split(' ') ?? [];
+  const [, pulled = branch] = words.filter((word) => !/^[-(]/.test(word));
+  if (command === 'pull' || command === 'fetch') return pulled === branch;
+  return new RegExp(`@\\{u|(?<!refs/heads)/${RegExp.escape(branch)}(:|$)`).test(reason);
+}
 
 /** Whether this is the subject that git and GitHub give to a merge of the branch into another. */
 function namesMergeOf(branch: string, subject: string): boolean {

@@ -5,28 +5,32 @@ import { mergeTrees } from './merge-trees.ts';
 
 const diffTree = ['diff-tree', '-r', '-z'];
 
-/** Those of the paths in which some commit of the target, after `base`, holds all that a change did, and none has reverted it. */
+/**
+ * The paths of a change that the target has taken since `base`, and has not reverted. Where it has changed the same lines
+ * again, some commit must have held the whole change, since one like edit, such as a version bump, may be chance.
+ */
 export async function pathsHeldByTarget(
   repository: Repository,
   change: Change,
   base: string,
   tip: string,
-  paths: string[],
-) {
-  if (paths.length === 0 || (await commitsTouching(repository, base, tip, paths)).length === 0) return [];
+): Promise<string[]> {
+  const all = await changedPaths(repository, change.base, change.commit);
   const sinceChange = new Set(await changedPaths(repository, change.base, base));
-  const candidates = paths.filter((path) => !sinceChange.has(path));
-  const atTip = await pathsWithChange(repository, change, tip, candidates);
-  const open = [...new Set(candidates).difference(new Set(atTip))];
-  if (open.length === 0) return atTip;
+  const paths = all.filter((path) => !sinceChange.has(path));
+  const commits = paths.length > 0 ? await commitsTouching(repository, base, tip, paths) : [];
+  if (commits.length === 0) return [];
+  const atTip = await pathsWithChange(repository, change, tip, paths);
+  if (atTip.length === paths.length) return atTip;
+
   const revert = { base: change.commit, commit: change.base };
-  const held = new Set<string>();
-  for (const commit of new Set([...(await commitsTouching(repository, base, tip, open)), tip])) {
+  let held = new Set<string>();
+  for (const commit of new Set([...commits, tip])) {
     for (const path of await pathsWithChange(repository, revert, commit, [...held])) held.delete(path);
-    const lacking = open.filter((path) => !held.has(path));
-    for (const path of await pathsWithChange(repository, change, commit, lacking)) held.add(path);
+    if (held.size < paths.length && (await pathsWithChange(repository, change, commit, all)).length === all.length)
+      held = new Set(paths);
   }
-  return [...atTip, ...held];
+  return [...held.union(new Set(atTip))];
 }
 
 /** Those of the paths in which a commit holds all that a change did. */

@@ -69,15 +69,10 @@ export async function mergeWithTarget(repository: Repository, work: WorkOnTarget
   const base = await baseOnTarget(repository, work, tip);
   const plain = await mergeTrees(repository, base, work.commit, tip);
   const held = new Map<string, string>();
-  for (const earlier of await versionsOf(repository, work, base, tip)) {
-    const paths = await changedPaths(repository, earlier.base, earlier.commit);
-    for (const path of await pathsHeldByTarget(repository, earlier, base, tip, paths)) held.set(path, earlier.commit);
-  }
-  const conflicting = new Set(plain.conflicts).intersection(
-    new Set(await changedPaths(repository, work.base, work.commit)),
-  );
-  for (const path of await pathsHeldByTarget(repository, work, base, tip, [...conflicting]))
-    held.set(path, work.commit);
+  for (const earlier of await versionsOf(repository, work, base, tip))
+    for (const path of await pathsHeldByTarget(repository, earlier, base, tip)) held.set(path, earlier.commit);
+  if (plain.conflicts.length > 0)
+    for (const path of await pathsHeldByTarget(repository, work, base, tip)) held.set(path, work.commit);
   if (held.size === 0) return plain;
   return mergeTrees(repository, await treeWithVersions(repository, base, held), work.commit, tip);
 }

@@ -15,7 +15,7 @@ export function landingLabel({ status, held, target, landing, landed, waitsFor }
 export function landingSentence(story: StorySummary): string | undefined {
   const { target, landed } = story;
   if (landed) {
-    const where = `${landed.isByHand ? 'It was merged by hand into' : 'It landed on'} ${target?.branch} at ${shortCommit(landed.commit)}`;
+    const where = `${landed.isByHand ? 'It was merged by hand into' : 'It landed on'} ${landed.branch ?? target?.branch} at ${shortCommit(landed.commit)}`;
     return landed.isVerifiedTree ? `${where}.` : `${where}, whose files are not the verified ones.`;
   }
   if (story.status === 'DONE' && target?.behind)

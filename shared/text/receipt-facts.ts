@@ -83,7 +83,8 @@ export function receiptFacts(receipt: Receipt, quoting: Quoting): ReceiptFact[] 
 function branchFacts({ target = 'its target', after = [], branchChanges, landed }: Receipt, { code }: Quoting) {
   const added = branchChanges?.addedCommits.map((commit) => code(shortCommit(commit))) ?? [];
   const unlanded = after.filter(({ state, droppedBy }) => state !== 'landed' && !droppedBy).map(({ id }) => code(id));
-  const files = landed?.isVerifiedTree ? ', which has exactly the verified files.' : '.';
+  const verified = landed?.isVerifiedTree ? ', which has exactly the verified files.' : '.';
+  const files = landed?.isLost ? ', which has since lost that commit.' : verified;
   return [
     unlanded.length > 0 &&
       !landed &&
@@ -94,7 +95,10 @@ function branchFacts({ target = 'its target', after = [], branchChanges, landed 
     branchChanges?.isRewritten && caveat('The branch was rewritten,', 'and no longer holds the verified commit.'),
     added.length > 0 && caveat('Added to the branch, and not verified:', `${added.join(', ')}.`),
     landed &&
-      fact(landed.isByHand ? 'Merged by hand:' : 'Landed:', `${code(landed.commit)} on ${code(target)}${files}`),
+      fact(
+        landed.isByHand ? 'Merged by hand:' : 'Landed:',
+        `${code(landed.commit)} on ${code(landed.branch ?? target)}${files}`,
+      ),
     landed?.isVerifiedTree === false && caveat('Its files are not the verified ones,', 'and no gate has run on them.'),
   ];
 }

@@ -136,7 +136,7 @@ test("a story that is accepted with a cancelled story's work still in its branch
   await machine.json(['cancel', 'z']);
   await machine.json(['retry', 'b']);
   expect((await machine.json(['accept', 'b'])).waivers).toMatchObject([
-    { kind: 'merge', message: expect.stringContaining('The branch also holds the work of "z"') },
+    { kind: 'cancelled', message: expect.stringContaining('The commit also holds the work of "z"') },
   ]);
 });
 
@@ -161,4 +161,12 @@ test('a story that went on without an earlier one keeps that work if a person me
   machine.git('merge', a.delivery.commit);
   expect(await machine.tribunal(['land', 'b'])).toMatchObject({ exitCode: 0 });
   expect(filesOf(machine, 'main')).toEqual(['README.md', 'a.txt', 'b.txt']);
+});
+
+test('a later story is held if the landing of the earlier one was undone', async () => {
+  const machine = newMachine();
+  await machine.json(['run', story(machine, 'a'), story(machine, 'b', ['a']), ...scripted]);
+  await machine.json(['land', 'a']);
+  machine.git('reset', '--hard', machine.base);
+  expect((await machine.json(['land', 'b'])).holds).toMatchObject([{ kind: 'after' }]);
 });

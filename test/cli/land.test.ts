@@ -277,12 +277,26 @@ test('a story is not Verified while its target lacks the commit that it landed a
   const machine = newMachine();
   const { id, commit } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
   await machine.json(['land', id]);
-  machine.git('commit', '--amend', '--message', 'Rebased');
+  machine.git('commit', '--amend', '--message', 'Reworded');
+  expect((await machine.json(['show', id])).headline.kind).toBe('verified');
+  machine.git('reset', '--hard', machine.base);
+  machine.commit({ 'teammate.txt': 'Pushed first.\n' });
   expect((await machine.json(['receipt', id])).waivers).toMatchObject([
     { kind: 'merge', message: expect.stringContaining('main no longer has') },
   ]);
   machine.git('reset', '--hard', commit);
   expect((await machine.json(['show', id])).headline.kind).toBe('verified');
+});
+
+test('a landing that is undone and then merged by hand counts as that merge', async () => {
+  const machine = newMachine();
+  const { id, commit } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  await machine.json(['land', id]);
+  machine.git('reset', '--hard', machine.base);
+  machine.commit({ 'teammate.txt': 'Pushed first.\n' });
+  machine.git('merge', '--no-edit', commit);
+  const merge = machine.git('rev-parse', 'main');
+  expect((await machine.json(['show', id])).landed).toEqual({ commit: merge, isByHand: true, isVerifiedTree: false });
 });
 
 test('an update does not push over a reset of the branch', async () => {

@@ -340,6 +340,34 @@ describe('a landing', () => {
     });
   });
 
+  test('by hand is read back after the story was accepted, and from the branch that it was moved to', async () => {
+    const { id, repository, pull, person } = await delivered();
+    await person.accept({});
+    repository.git('branch', 'release', 'trunk');
+    repository.commit('release', { 'other.txt': 'Other.\n' });
+    pull.base = 'release';
+    repository.merge(pull, 'squash', 'writer');
+    await host.catchUp();
+    expect((await until(id)).waivers).toMatchObject([{ message: expect.stringContaining('by hand into release') }]);
+  });
+
+  test('takes a request for a fix that no server has read, and the work before an update is sent back too', async () => {
+    const { id, repository, say } = await delivered();
+    repository.commit('trunk', { 'other.txt': 'Other.\n' });
+    await say('/tribunal update');
+    repository.comments.push({
+      id: repository.id * 100 + 99,
+      on: 100,
+      by: 'writer',
+      body: '/tribunal fix No.',
+      edits: 0,
+    });
+    await host.catchUpOn(id);
+    const verdicts = await host.engine.commitVerdicts(id);
+    expect(verdicts.slice(0, 2).map(({ text }) => text)).toEqual(['Sent back', 'Sent back']);
+    await until(id);
+  });
+
   test('by hand is recorded with the commits that people added', async () => {
     const { id, repository, pull } = await delivered();
     const commit = pull.sha;

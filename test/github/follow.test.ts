@@ -530,6 +530,15 @@ describe("the label on someone else's pull request", () => {
     expect([statusOf(pull.sha!)?.state, repository.reviews.length]).toEqual(['success', 1]);
   });
 
+  test("does not put its approval back over another story's later rejection of that commit", async () => {
+    const pull = theirs();
+    await review(pull);
+    const description = 'Not verified (story 0123456789ab)';
+    repository.statuses.push({ sha: pull.sha, context: 'tribunal', state: 'failure', description });
+    await host.catchUp();
+    expect(statusOf(pull.sha)?.state).toBe('failure');
+  });
+
   test("gives the merge queue's commit its status after it has closed", async () => {
     const pull = theirs({ sha: repository.git('rev-parse', 'trunk') });
     await review(pull);

@@ -400,3 +400,10 @@ test('what people did to a merged delivery on the target outlasts the next one',
     ]);
   }
 });
+
+test('a version bump conflicts with a target that made the same one by chance, and then another', async () => {
+  const { base, commitOn, merge } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'version 6' }), 'feature.txt': 'New.\n' });
+  const tip = commitOn(commitOn(base, { 'a.txt': lines({ 0: 'version 6' }) }), { 'a.txt': lines({ 0: 'version 7' }) });
+  expect((await merge({ commit }, tip)).merge.conflicts).toMatchObject([{ path: 'a.txt' }]);
+});

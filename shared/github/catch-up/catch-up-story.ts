@@ -15,6 +15,10 @@ import { keyOfReview } from '../remarks.ts';
 import type { WebhookContext } from '../session.ts';
 import { openThread, type ThreadAddress } from '../thread.ts';
 
+/** An accepted story's pull request may be merged later, or its merge may not have been read. */
+export const awaitsMerge = ({ status, landed, delivery }: StoryView): boolean =>
+  status === 'DONE' && !landed && Boolean(delivery?.pullRequest);
+
 /** Catches up on one story's issue and pull request. Each step reads the story again, since the last may have moved it. */
 export async function catchUpOnStory(context: WebhookContext, storyId: string): Promise<void> {
   const { engine, session } = context;
@@ -36,7 +40,7 @@ async function catchUpOnStatus({ engine, session }: WebhookContext, storyId: str
   let verdict = (await engine.commitVerdicts(storyId)).at(-1);
   while (verdict) {
     const { commit, text } = verdict;
-    await publishVerdicts(session, await engine.story(storyId), [verdict]);
+    await publishVerdicts(session, await engine.story(storyId), [verdict], { isRepeat: true });
     // This may have overwritten the status of a decision that was made meanwhile.
     verdict = (await engine.commitVerdicts(storyId)).find((now) => now.commit === commit && now.text !== text);
   }
@@ -61,9 +65,10 @@ async function catchUpOnIssue(context: WebhookContext, story: StoryView, address
 async function catchUpOnPullRequest(context: WebhookContext, storyId: string, address: ThreadAddress): Promise<void> {
   const { engine, session } = context;
   const story = await engine.story(storyId);
-  if (isClosed(story)) return;
+  if (isClosed(story) && !awaitsMerge(story)) return;
   const thread = await openThread(session, address, 'review');
   const pullRequest = await thread.pullRequest();
+  if (isClosed(story) && !pullRequest.merged) return;
   if (pullRequest.state === 'closed') {
     const sender = pullRequest.merged_by ?? (await thread.events()).findLast(({ event }) => event === 'closed')?.actor;
     return void (await onClose(context, pullRequest, sender ?? { login: 'ghost' }));

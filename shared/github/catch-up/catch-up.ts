@@ -6,7 +6,7 @@ import { type CatchUpOptions, type GithubServer, locateRepository } from '../ser
 import type { HostContext } from '../session.ts';
 import { openSession } from '../session.ts';
 import { catchUpOnLabels } from './catch-up-labels.ts';
-import { catchUpOnStory } from './catch-up-story.ts';
+import { awaitsMerge, catchUpOnStory } from './catch-up-story.ts';
 
 /** With a round every five minutes, this is about a third of the 5,000 requests that GitHub allows in an hour. */
 const maxRequests = 130;
@@ -15,6 +15,7 @@ const reservedShareOfQuota = 0.25;
 const maxRoundMs = 30_000;
 const maxRecentStories = 50;
 const maxClosedAgeMs = 24 * 3_600_000;
+const maxUnmergedAgeMs = 30 * maxClosedAgeMs;
 
 /**
  * Reads what GitHub has now, and hands whatever was missed to the webhook's own handlers. It keeps no state. A round
@@ -55,15 +56,32 @@ export async function catchUp(server: GithubServer, options: CatchUpOptions): Pr
   }
 }
 
+/** Catches up on one story, for a command that is about to decide on it. */
+export async function catchUpOnOne(server: GithubServer, options: CatchUpOptions, storyId: string): Promise<void> {
+  const { repository, delivery } = await options.engine.story(storyId);
+  const repo = locateRepository(server.config, repository);
+  if (repo && delivery?.pullRequest) await catchUpOnStory({ ...options, session: openSession(server), repo }, storyId);
+}
+
 /**
  * If GitHub could not be told, a cancelled story still has its success status or its place in the merge queue, and a
- * finished review lacks its status.
+ * finished review lacks its status. An accepted story's merge may have been missed.
  */
 async function recentlyClosed({ engine }: HostContext): Promise<StoryView[]> {
   const newest = async (status: StoryStatus) => (await engine.listStored({ status, limit: maxRecentStories })).stories;
-  const stories = [...(await newest('CANCELLED')), ...(await newest('DONE')).filter(({ verdict }) => verdict)];
-  const recent = stories.filter(({ updatedAt }) => Date.now() - Date.parse(updatedAt) < maxClosedAgeMs);
-  return Promise.all(recent.map(({ id }) => engine.story(id)));
+  const [cancelled, done] = await Promise.all([newest('CANCELLED'), newest('DONE')]);
+  const within = (ms: number, stories: typeof done) =>
+    Promise.all(
+      stories.filter(({ updatedAt }) => Date.now() - Date.parse(updatedAt) < ms).map(({ id }) => engine.story(id)),
+    );
+  const accepted = await within(
+    maxUnmergedAgeMs,
+    done.filter(({ verdict, landed }) => !verdict && !landed),
+  );
+  return [
+    ...(await within(maxClosedAgeMs, [...cancelled, ...done.filter(({ verdict }) => verdict)])),
+    ...accepted.filter(awaitsMerge),
+  ];
 }
 
 /** A host with no webhook has missed no label. It must not take those that are meant for another host. */

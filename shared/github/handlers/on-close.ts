@@ -47,8 +47,7 @@ export async function onClose(context: WebhookContext, pullRequest: WholePullReq
   try {
     // Recording the merge closes the story too, but only an acceptance names who merged.
     if (story.awaitsAcceptance) await accept();
-    const isOnTarget = commit === delivery?.commit && pullRequest.base.ref === story.baseBranch;
-    const seen = isOnTarget && (await readMerge(context, pullRequest, commit));
+    const seen = commit === delivery?.commit && (await readMerge(context, pullRequest, commit, story.baseBranch));
     if (seen) await context.engine.recordTarget(id, seen);
     if (!story.awaitsAcceptance) await accept();
     return `Accepted story ${id}.`;

@@ -1,6 +1,6 @@
 import { newStoryId } from '../../engine/story-id.ts';
 import { setStatus } from '../commit-status.ts';
-import { findStory, openStoriesOfRepository } from '../find-story.ts';
+import { findStory, openStoriesOfRepository, storyOfPullRequest } from '../find-story.ts';
 import type { MergeGroupEvent } from '../payloads.ts';
 import type { WebhookContext } from '../session.ts';
 import { pullRequestThread } from '../thread.ts';
@@ -26,12 +26,14 @@ export async function onMergeGroup(context: WebhookContext, { merge_group: group
   return text;
 }
 
-/** A review has closed by the time that its pull request is queued, so it is found by its key. */
+/** A review, or an accepted story, has closed by the time that its pull request is queued. */
 async function storyOrReviewOf(context: WebhookContext, number: number) {
   const open = (await openStoriesOfRepository(context)).find(({ delivery, issue }) =>
     [delivery?.pullRequest, issue].some((url) => url?.endsWith(`/pull/${number}`)),
   );
   if (open) return open;
   const pullRequest = await (await pullRequestThread(context, number)).pullRequest();
-  return findStory(context, newStoryId(keyOfPullRequest(pullRequest)));
+  return (
+    (await storyOfPullRequest(context, pullRequest)) ?? findStory(context, newStoryId(keyOfPullRequest(pullRequest)))
+  );
 }

@@ -5,6 +5,10 @@ import { Commit } from './work.ts';
 export const Merged = z.object({
   commit: Commit.describe("The target's first commit that holds the work, and what people added to its branch."),
   isVerifiedTree: z.boolean().describe('Whether that commit has exactly the files that passed the gate.'),
+  branch: z
+    .string()
+    .optional()
+    .describe("Set if a pull request was merged into another branch than the story's target."),
 });
 export type Merged = z.infer<typeof Merged>;
 

@@ -8,7 +8,7 @@ import type { EarlierStory, Progress, Story } from '../state.ts';
 // Rule 35, for a story that comes after others. It knows only what each has told it.
 
 /** The earlier stories that still count: none for a closed story, and none that a person chose to go on without. */
-const earlierOf = (story: Story): EarlierStory[] =>
+export const earlierOf = (story: Story): EarlierStory[] =>
   story.after.length === 0 || isClosed(story) ? [] : story.after.filter(({ droppedBy }) => !droppedBy);
 
 export const hasStarted = (story: Story): boolean => rootAttempt(story).state !== 'PENDING';

@@ -14,7 +14,8 @@ import { withdrawnWorkIn } from './withdrawn-work.ts';
 function progressOf(story: Story): Omit<Progress, 'version'> {
   const attempt = attemptForReceipt(story);
   const work = () => ({ input: inputOf(workOf(attempt)), bases: basesOnTarget(story, attempt) });
-  if (story.landed) return { state: 'landed', input: { commit: story.landed.commit } };
+  if (story.landed && !story.landed.isLost && !story.landed.branch)
+    return { state: 'landed', input: { commit: story.landed.commit } };
   if (story.status === 'CANCELLED') return { state: 'cancelled' };
   if (story.status === 'DONE') return { state: 'accepted', ...work() };
   const isVerified = isDelivered(story) && cancelledEarlier(story).length === 0;

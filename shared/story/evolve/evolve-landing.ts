@@ -20,11 +20,13 @@ export function evolveLanding(story: Story, event: LandingEvent): void {
     case 'target_seen':
       story.targetSeen = event.seen;
       break;
-    case 'landed':
-      story.landed = { commit: event.commit, isVerifiedTree: event.isVerifiedTree, isByHand: event.isByHand };
+    case 'landed': {
+      const { type: _type, ...landed } = event;
+      story.landed = landed;
       break;
-    case 'landing_checked':
-      if (story.landed) story.landed = { ...story.landed, isLost: event.isLost || undefined };
+    }
+    case 'landing_changed':
+      story.landed = event.landed;
       break;
     default:
       event satisfies never;

@@ -10,7 +10,7 @@ export type LandingEvent =
   | { type: 'landing_turn_given'; ticket: string }
   | { type: 'landing_dequeued'; queue: string }
   | { type: 'target_seen'; seen: TargetSeen }
-  | { type: 'landing_checked'; isLost: boolean }
+  | { type: 'landing_changed'; landed: Landed }
   | ({ type: 'landed'; commit: string } & Landed);
 
 /** `taskId` is the attempt to update or to land. */

@@ -43,20 +43,17 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
   if (landed.isLost) return [{ kind: 'merge', message: lost }];
   if (landed.isVerifiedTree) return [];
   const how = landed.isByHand ? 'by hand' : 'by the git host';
-  const message = `The work was merged ${how} into ${source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
+  const message = `The work was merged ${how} into ${landed.branch ?? source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
   return [{ kind: 'merge', message }];
 }
 
-/** A merge by hand, which follows an acceptance, brings along the work that the story started from. */
+/** A merge by hand brings along the work that the story started from. One that was only sent back may yet land first. */
 function waiversOfWithdrawnEarlierWork(story: Story, attempt: Attempt): MergeWaiver[] {
-  const isMergedAsItIs = story.landed ? story.landed.isVerifiedTree : story.status === 'DONE';
-  if (!isMergedAsItIs || attempt !== story.delivered?.attempt) return [];
-  // An earlier story that only has a newer commit may yet land first.
-  const withdrawn = withdrawnWorkIn(story, attempt).filter(({ isCancelled }) => isCancelled || story.landed);
-  return withdrawn.map(({ id, name, isCancelled }) => {
-    const fate = isCancelled ? 'cancelled' : 'sent back';
-    const how = story.landed ? `The merge into ${story.source.baseBranch} also brought` : 'The branch also holds';
-    const message = `${how} the work of "${name}" (${id}), which was ${fate}.`;
-    return { kind: 'merge', message };
+  const isMergedAsItIs = story.landed?.isVerifiedTree && attempt === story.delivered?.attempt;
+  return withdrawnWorkIn(story, attempt).flatMap(({ id, name, isCancelled }): MergeWaiver[] => {
+    const work = `the work of "${name}" (${id})`;
+    if (isCancelled) return [{ kind: 'cancelled', message: `The commit also holds ${work}, which was cancelled.` }];
+    const message = `The merge into ${story.source.baseBranch} also brought ${work}, which was sent back.`;
+    return isMergedAsItIs ? [{ kind: 'merge', message }] : [];
   });
 }

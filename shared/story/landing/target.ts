@@ -1,7 +1,7 @@
 import { isClosed } from '../../schemas/api/story-status.ts';
 import type { StorySummary } from '../../schemas/api/views.ts';
 import type { Change, TargetSeen, WorkOnTarget } from '../../schemas/runner/target.ts';
-import { stackedBases, unlandedEarlier } from '../after/earlier-stories.ts';
+import { stackedBases } from '../after/earlier-stories.ts';
 import type { Event } from '../events.ts';
 import { lineageOf, rootAttempt } from '../lookup.ts';
 import { workOf } from '../run-spec/inputs.ts';
@@ -88,7 +88,8 @@ export function recordTarget(story: Story, seen: TargetSeen): Event[] {
   events.push({ type: 'landed', ...seen.merged, isByHand });
   if (isClosed(story)) return events;
   const person = story.landing ? (story.landing.person ?? story.submitter) : 'a person';
-  const reason = isByHand ? `Its work was merged into ${targetOf(story)}.` : `It landed on ${targetOf(story)}.`;
+  const branch = seen.merged.branch ?? targetOf(story);
+  const reason = isByHand ? `Its work was merged into ${branch}.` : `It landed on ${branch}.`;
   const root = rootAttempt(story);
   // An update, or its fix, has nothing left to do.
   const stopped: Event[] =
@@ -102,14 +103,11 @@ export function recordTarget(story: Story, seen: TargetSeen): Event[] {
 }
 
 /** Where the story's work should still be. A clone's own branch may lag behind a pull request's merge. */
-export function landingToCheck({ landed, delivered, source: { repository, baseBranch } }: Story) {
-  return landed && baseBranch && !delivered?.delivery.pullRequest
-    ? { ...landed, repository, target: baseBranch }
-    : undefined;
+export function landingToCheck({ landed, delivered, source: { repository, baseBranch: target } }: Story) {
+  if (!landed || !target || !delivered || delivered.delivery.pullRequest) return undefined;
+  const { commit, base } = workOf(delivered.attempt);
+  return { repository, target, work: { commit, base }, landed };
 }
-
-export const recordLandingCheck = ({ landed }: Story, isLost: boolean): Event[] =>
-  landed && Boolean(landed.isLost) !== isLost ? [{ type: 'landing_checked', isLost }] : [];
 
 /** What people have done to the delivered branch. */
 export const branchChangesOf = ({ targetSeen, delivered }: Story) =>
@@ -121,8 +119,8 @@ export function targetView(story: Story): StorySummary['target'] {
   const root = rootAttempt(story);
   const attempt = attemptToCompare(story);
   const changed = !story.landed && branchChangesOf(story) && { isBranchChanged: true };
-  if (!attempt || story.landed || unlandedEarlier(story).length > 0)
-    return { branch, behind: false, conflicts: [], ...changed };
+  const isStacked = story.after.some(({ progress, droppedBy }) => !droppedBy && progress?.state !== 'landed');
+  if (!attempt || story.landed || isStacked) return { branch, behind: false, conflicts: [], ...changed };
   const seen = story.targetSeen?.commit === workOf(attempt).commit ? story.targetSeen : undefined;
   const unresolved = root.work?.merge?.conflicts.map(({ path }) => path).slice(0, 20) ?? [];
   if (unresolved.length > 0) return { branch, behind: true, conflicts: unresolved };

@@ -13,7 +13,7 @@ test('with a target that moves and hosts that crash, only gated commits land, ea
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
   // The simulated target never loses a commit.
-  const types = eventTypesIn('landing/events.ts').filter((type) => type !== 'landing_checked');
+  const types = eventTypesIn('landing/events.ts').filter((type) => type !== 'landing_changed');
   expect([...seen]).toEqual(expect.arrayContaining(types));
   expect(landings).toBeGreaterThan(300);
 });
