@@ -1,15 +1,16 @@
 import type { Landed } from '../shared/schemas/api/views.ts';
-import type { Change } from '../shared/schemas/runner/target.ts';
+import type { WorkOnTarget } from '../shared/schemas/runner/target.ts';
 import { lastArrivalOf } from '../shared/system/arrival-on-target.ts';
 import { git, unlessGitFails, userRepository } from '../shared/system/git.ts';
-import { containsCommit, revList } from '../shared/system/git-history.ts';
+import { containsCommit } from '../shared/system/git-history.ts';
+import { compareInClone } from './compare-in-clone.ts';
 import { commitOf } from './git.ts';
 
 /** People may take a landed commit off the target, and may then merge, rebase or reword it. */
 export async function findLandingInClone(
   path: string,
   target: string,
-  work: Change,
+  work: WorkOnTarget,
   landed: Landed,
 ): Promise<Landed | undefined> {
   const tip = await commitOf(path, `refs/heads/${target}`);
@@ -24,8 +25,6 @@ export async function findLandingInClone(
     if (commit === landed.commit) return known;
     return { commit, isByHand: true, isVerifiedTree: (await treeOf(commit)) === (await treeOf(work.commit)) };
   }
-  const verified = await treeOf(work.commit);
-  const listing = ['--first-parent', '--no-commit-header', '--format=%T %H', `${work.base}..${tip}`];
-  const copy = (await unlessGitFails(revList(clone, ...listing)))?.findLast((line) => line.startsWith(`${verified} `));
-  return copy ? { commit: copy.slice(-tip.length), isByHand: true, isVerifiedTree: true } : { ...known, isLost: true };
+  const merged = (await unlessGitFails(compareInClone(path, work, tip)))?.merged;
+  return merged ? { ...merged, isByHand: true } : { ...known, isLost: true };
 }

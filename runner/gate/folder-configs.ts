@@ -34,8 +34,8 @@ export async function unappliedFolderConfigs(
   const found: FolderConfig[] = [];
   for (const folder of others) {
     const committed = await readConfig(repo, commit, folder);
-    if (committed instanceof Refusal) found.push({ folder, isInvalid: true });
-    else if (committed) {
+    // A file of that name may be another tool's, such as a workflow.
+    if (committed && !(committed instanceof Refusal)) {
       const { protect, ...asked } = askedByFolderConfig(committed.config, folder);
       const protectedFiles = listPaths(changed.filter(globMatcher(protect))) || undefined;
       found.push({ folder, ...asked, checks: asked.checks.filter((run) => !known.includes(run)), protectedFiles });

@@ -34,18 +34,25 @@ export async function followLaterConfigs(
   let followed = gateSpec;
   let laterReview: AskedReview | undefined;
   let earlier = repo.base;
+  const validAt = (commit: string) =>
+    configAt(commit).then((config) => (config instanceof Refusal ? undefined : config));
   for (const [index, commit] of commits.entries()) {
-    // Existing work may have left the target before the story's base, and then has an older config. Any other
-    // base's config counts: the target's after a reset or an amend, and an earlier story's.
-    const fork = index === 0 && !gateSpec.isOnOwnFork ? earlier : ((await mergeBase(repo, earlier, commit)) ?? earlier);
-    if (fork === commit) continue;
+    const fork = (await mergeBase(repo, earlier, commit)) ?? earlier;
+    // The target's own config counts in full even after a reset or an amend. An earlier story's may be older, but its
+    // commands are the ones that fit its files.
+    const gateSince = index === 0 && gateSpec.olderBase !== 'fork' ? earlier : fork;
+    const reviewSince = index === 0 && !gateSpec.olderBase ? earlier : fork;
+    if (gateSince === commit) continue;
     earlier = commit;
-    const [before, after] = await Promise.all([fork, commit].map(configAt));
+    const [before, after] = await Promise.all([validAt(gateSince), configAt(commit)]);
     if (after instanceof Refusal) faults.push({ kind: 'setup', message: after.message });
     else if (after) {
-      const known = before instanceof Refusal ? undefined : before;
-      followed = withLaterConfig(followed, known, after);
-      laterReview = withLaterReview(laterReview, known, after);
+      followed = withLaterConfig(followed, before, after);
+      laterReview = withLaterReview(
+        laterReview,
+        reviewSince === gateSince ? before : await validAt(reviewSince),
+        after,
+      );
     }
   }
   return { gateSpec: followed, faults, laterReview };

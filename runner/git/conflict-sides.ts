@@ -37,8 +37,13 @@ const hashedLinesOf = (text: string): Set<string> =>
   new Set(text.split('\n').flatMap((line) => (line.trim() ? hash('sha1', line.replace(/\s/g, '')).slice(0, 8) : [])));
 
 /** Works out what a file would be if its conflict were resolved by taking one side, whole or hunk by hunk. */
-export async function conflictAt(repo: Repository, path: string, trees: Record<'merged' | 'story' | 'target', string>) {
+export async function conflictAt(
+  repo: Repository,
+  path: string,
+  trees: Record<'merged' | 'story' | 'target', string> & { base?: string },
+) {
   const text = await textOf(repo, await objectAt(repo, trees.merged, path));
+  const onBase = trees.base ? await textOf(repo, await objectAt(repo, trees.base, path)) : '';
   const takingOnly = async (tree: string, input: string) => {
     const byHunk = input === text ? [] : [await git(repo, ['hash-object', '--stdin'], { input, encoding })];
     return [await objectAt(repo, tree, path), ...byHunk];
@@ -54,21 +59,21 @@ export async function conflictAt(repo: Repository, path: string, trees: Record<'
       resolveHunks(text, (_, target) => target),
     ),
     // A lock file that is made anew rightly has one side of many a hunk.
-    hunks: isLockFile(path) ? [] : distinctLinesOfHunks(text),
+    hunks: isLockFile(path) ? [] : distinctLinesOfHunks(text, hashedLinesOf(onBase)),
   } satisfies Conflict;
 }
 
-/** For each hunk, the lines that only one of its sides has. A side that has none is a deletion. */
-function distinctLinesOfHunks(text: string): Hunk[] {
+/** For each hunk, the lines that only one of its sides has. */
+function distinctLinesOfHunks(text: string, onBase: Set<string>): Hunk[] {
   const outside = hashedLinesOf(resolveHunks(text, () => ''));
   const hunks: Hunk[] = [];
   resolveHunks(text, (storyText, targetText) => {
     const [ofStory, ofTarget] = [hashedLinesOf(storyText), hashedLinesOf(targetText)];
     const own = [ofStory.difference(ofTarget), ofTarget.difference(ofStory)];
     const [story = [], target = []] = own.map((lines) => [...lines.difference(outside)].slice(0, maxLinesTracked));
-    // If all of a side's lines are elsewhere in the file too, nothing shows whether a fix kept them.
-    const isKnowable = own.every((lines) => lines.size === 0 || !lines.isSubsetOf(outside));
-    if (isKnowable && story.length + target.length > 0) hunks.push({ story, target });
+    // A side with no lines of its own has deleted some of the base's, or else has only added what the other has too.
+    const isDeletion = own.some(({ size }) => size === 0) && [...story, ...target].some((line) => onBase.has(line));
+    if (isDeletion || (story.length > 0 && target.length > 0)) hunks.push({ story, target });
     return storyText + targetText;
   });
   return hunks.slice(0, maxHunksTracked);

@@ -43,7 +43,10 @@ async function refuseIfBehindUpstream(repo: TrustedRepo, clone: Remote, branch: 
   const [remoteRef, tracked] = (await gitInLocalRemote(repo, clone, ['for-each-ref', format, own])).split(' ');
   const upstream = remoteRef === own ? tracked : `origin/${branch}`;
   const missed = ['rev-list', '-1', '--ignore-missing', `refs/remotes/${upstream}`, `^${own}`, '--'];
-  if (!(await gitInLocalRemote(repo, clone, missed))) return;
+  const newest = await gitInLocalRemote(repo, clone, missed);
+  // A branch that was once at that commit has been rewritten on purpose, and awaits a forced push.
+  if (!newest || (await gitInLocalRemote(repo, clone, ['rev-list', '--walk-reflogs', own, '--'])).includes(newest))
+    return;
   const fix = `Pull those commits into ${branch}, and land it again.`;
   throw new RunFailure('unusable', `${branch} is behind ${upstream}, so what you push next would be untested. ${fix}`);
 }

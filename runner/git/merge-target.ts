@@ -41,7 +41,9 @@ export async function commitOfMerge(repo: Repository, work: WorkOnTarget, option
   const parents = [...new Set([tip, parent])];
   const merge: TargetMerge = { target, conflicts: [], messages: await messagesOf(repo, work, tip, conflicts) };
   for (const path of conflicts.slice(0, maxConflictsTracked))
-    merge.conflicts.push(await conflictAt(repo, path, { merged: tree, story: work.commit, target: tip }));
+    merge.conflicts.push(
+      await conflictAt(repo, path, { merged: tree, story: work.commit, target: tip, base: work.base }),
+    );
   const fault: GateFault = {
     kind: 'conflict',
     message: `The work conflicts with ${target} at ${shortCommit(tip)}, in ${listPaths(conflicts)}.`,

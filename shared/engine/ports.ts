@@ -4,7 +4,7 @@ import type { Allowances } from '../schemas/config/allowances.ts';
 import type { Config } from '../schemas/config/config.ts';
 import type { Failure } from '../schemas/runner/result.ts';
 import type { RunEnvironment, Source } from '../schemas/runner/run-spec.ts';
-import type { Change, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
+import type { TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
 import type { WorkingTree } from '../schemas/story/working-tree.ts';
 import type { Conventions } from '../story/conventions.ts';
 import type { JournalEntry, StorySubmitted } from '../story/events.ts';
@@ -179,7 +179,7 @@ export interface Repositories {
   /** Compares work with the tips of its target and its branch. Returns undefined if that would need a fetch. */
   compare?(repository: string, work: WorkOnTarget, tip: string, branchTip?: string): Promise<TargetSeen | undefined>;
   /** Where the target has landed work now. Returns undefined if that would need a fetch, or the target is gone. */
-  findLanding?(repository: string, target: string, work: Change, landed: Landed): Promise<Landed | undefined>;
+  findLanding?(repository: string, target: string, work: WorkOnTarget, landed: Landed): Promise<Landed | undefined>;
   /** Looks for a commit's work in the repository's refs. `branch` is where it was pushed. */
   findWork?(source: Source, work: { commit: string; branch: string }): Promise<WorkLookupResult>;
   /** The identity that the user's own commits have in a repository. A deployment has no such user. */

@@ -17,8 +17,8 @@ export async function refreshEarlier(
   for (const id of await context.journal.read(storyId, (story) => earlierOf(story).map(({ id }) => id))) {
     if (done.has(id)) continue;
     await refreshEarlier(context, id, read, done.add(id));
-    await refreshLanding(context, id);
     await refreshTarget(context, id, read);
+    await refreshLanding(context, id);
     await tryToTellLaterStories(context, id);
   }
 }
@@ -26,6 +26,7 @@ export async function refreshEarlier(
 /** Refreshes a story, with those before it. If it turns out to be merged, those after it hear of that. */
 export async function refreshLinked(context: Context, storyId: string, read: ReadBranches): Promise<void> {
   await refreshEarlier(context, storyId, read);
+  const seen = await refreshTarget(context, storyId, read);
   await refreshLanding(context, storyId);
-  if ((await refreshTarget(context, storyId, read))?.merged) await tryToTellLaterStories(context, storyId);
+  if (seen?.merged) await tryToTellLaterStories(context, storyId);
 }

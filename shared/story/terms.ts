@@ -65,6 +65,7 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
   // The repository's terms have `services` only if its config has checks.
   const plain = isRoot(attempt) && services && withoutAdditions(terms, story.repositoryTerms);
   const proofs = proofsOf(story, attempt, terms);
+  const olderBase = story.from ? 'fork' : story.after.length > 0 && 'earlier_story';
   return {
     setup: terms.setup,
     services: terms.services,
@@ -75,7 +76,7 @@ export function gateOf(story: Story, attempt: Attempt, terms = termsOf(story, at
     allowSecrets: [...allowSecrets, ...terms.allowSecrets],
     ...(isRoot(attempt) && { skipChecks: terms.skipChecks, ...(configFolder && { configFolder }) }),
     ...(isRoot(attempt) && (setup || services?.length) && { ofRepository: { setup, services } }),
-    ...(story.from && !lineageOf(attempt).some(({ update }) => update) && { isOnOwnFork: true }),
+    ...(olderBase && !lineageOf(attempt).some(({ update }) => update) && { olderBase }),
     ...(plain && { withoutAdditions: plain }),
   };
 }

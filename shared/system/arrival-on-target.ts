@@ -1,5 +1,5 @@
 import { git, type Repository, unlessGitFails } from './git.ts';
-import { revList } from './git-history.ts';
+import { containsCommit, revList } from './git-history.ts';
 
 interface Move {
   id: string;
@@ -18,7 +18,7 @@ export async function arrivalOf(repository: Repository, commit: string, tip: str
   // People often add a commit to the work, or merge the target into it, and then fast-forward the target. The target was
   // then never at the commit.
   const moves = await movesOf(repository, target);
-  const arrival = arrivalAmong(moves, commit, descendants);
+  const arrival = await arrivalAmong(repository, moves, commit, descendants);
   if (arrival?.id === commit) return commit;
   const formerTips = new Set(moves.map(({ id }) => id));
   const mergeOfTarget = line.find(
@@ -31,12 +31,19 @@ export async function arrivalOf(repository: Repository, commit: string, tip: str
 /** Where a clone's own branch last gained a commit that it holds, unless it does not know or got it by a pull. */
 export async function lastArrivalOf(repository: Repository, commit: string, tip: string, target: string) {
   const descendants = new Set(await revList(repository, '--ancestry-path', `${commit}..${tip}`));
-  const arrival = arrivalAmong(await movesOf(repository, target), commit, descendants);
+  const arrival = await arrivalAmong(repository, await movesOf(repository, target), commit, descendants);
   return arrival && !followsRemote(target, arrival.reason) ? arrival.id : undefined;
 }
 
-const arrivalAmong = (moves: Move[], commit: string, descendants: Set<string>): Move | undefined =>
-  moves[moves.findIndex(({ id }) => id !== commit && !descendants.has(id)) - 1];
+/** The move since which the branch has held the commit. A later commit that was amended or reset away held it too. */
+async function arrivalAmong(repository: Repository, moves: Move[], commit: string, descendants: Set<string>) {
+  let arrival: Move | undefined;
+  for (const move of moves) {
+    if (move.id === commit || descendants.has(move.id)) arrival = move;
+    else if (!(await containsCommit(repository, move.id, commit))) return arrival;
+  }
+  return undefined;
+}
 
 /** Newest first. */
 async function firstParentLine(repository: Repository, commit: string, tip: string) {

@@ -1,13 +1,12 @@
-import { storyTrailerToken } from '../schemas/runner/commit-style.ts';
 import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
 import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
 import { changedPaths, commitsTouching, containsCommit, revList } from './git-history.ts';
 import { type MergedTree, mergeTrees } from './merge-trees.ts';
 import { isPastBase, mergeWithTarget } from './merge-with-target.ts';
+import { rewrittenCopyOf } from './rewritten-copy.ts';
 
 const maxListed = 20;
-const signatureFormat = `--format=%H %at %ae %s %(trailers:key=${storyTrailerToken},separator=%x20)`;
 
 /**
  * Says whether work is behind its target, conflicts with it, or has reached it. It writes only loose objects. A caller
@@ -101,24 +100,9 @@ async function firstCopy(repository: Repository, work: WorkOnTarget, tip: string
   return undefined;
 }
 
-/**
- * The same, where people changed the work on the way, as they do to resolve a conflict or drop a file. A rebase and an amend
- * keep each commit's author, date and subject, and git's message for a squash names its commits.
- */
-async function editedCopy(repository: Repository, { base, commit }: WorkOnTarget, tip: string) {
-  const signatures = async (last: string) => {
-    const lines = await revList(repository, '--no-merges', '--no-commit-header', signatureFormat, `${base}..${last}`);
-    return new Map(lines.map((line) => [line.slice(commit.length), line.slice(0, commit.length)]));
-  };
-  const [own, onTarget, [squash]] = await Promise.all([
-    signatures(commit),
-    signatures(tip),
-    revList(repository, `--grep=^commit ${commit}$`, `${base}..${tip}`),
-  ]);
-  const [newest = ''] = own.keys();
-  const copy = squash ?? (own.keys().every((signature) => onTarget.has(signature)) ? onTarget.get(newest) : undefined);
-  // An exact copy was reverted since, or the target would hold the work.
-  return copy && !(await addsNothing(repository, await mergeTrees(repository, base, commit, copy), copy))
-    ? copy
-    : undefined;
+/** The same, where people changed the work on the way or since, as they do to resolve a conflict or drop a file. */
+async function editedCopy(repository: Repository, work: WorkOnTarget, tip: string): Promise<string | undefined> {
+  const copy = await rewrittenCopyOf(repository, work, tip);
+  const isReverted = copy && (await addsNothing(repository, await mergeTrees(repository, copy, `${copy}^`, tip), tip));
+  return isReverted ? undefined : copy;
 }

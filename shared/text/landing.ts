@@ -4,7 +4,7 @@ import { waitingText } from './waiting.ts';
 
 /** A few words for where a story stands with its target, if there is anything to say. */
 export function landingLabel({ status, held, target, landing, landed, waitsFor }: StorySummary): string | undefined {
-  if (landed) return 'landed';
+  if (landed) return landed.isLost ? 'no longer landed' : 'landed';
   if (status === 'DONE' || status === 'CANCELLED') return undefined;
   if (waitsFor && !held) return `waiting for ${waitsFor.map(({ id }) => id).join(', ')}`;
   if (target?.conflicts.length) return 'conflicts';
@@ -19,7 +19,7 @@ export function landingSentence(story: StorySummary): string | undefined {
     return landed.isVerifiedTree ? `${where}.` : `${where}, whose files are not the verified ones.`;
   }
   if (story.status === 'DONE' && target?.behind)
-    return `It is behind ${target.branch}, so a merge will have files that no gate has tested. "tribunal review BRANCH" tests that merge.`;
+    return `It is behind ${target.branch}, so a merge, made or to come, may have files that no gate has tested. "tribunal review BRANCH" tests that merge.`;
   if (story.waitsFor && !story.held) return waitingText(story);
   const label = landingLabel(story);
   if (label === 'conflicts') return `It conflicts with ${target?.branch}, in ${target?.conflicts.join(', ')}.`;

@@ -35,7 +35,7 @@ describe.skipIf(!canRehearse)("the functions' grants and variables", () => {
     await client.diff(tasks[0]!.id);
     await client.list();
     await client.checkUp({});
-    await aws.send(aws.file({ key: 'first' }));
+    await aws.send(aws.file({ key: 'first', spec }));
     await aws.send('refused');
     ecs.startContainer = scriptedRunner(never);
     await aws.send(aws.file({ key: 'second', spec }));

@@ -85,7 +85,7 @@ test.each([
   for (const decision of decisions) await machine.json(decision.split(' '));
   machine.git('merge', b.delivery.branch);
   expect((await machine.json(['show', 'b'])).waivers).toMatchObject([
-    { kind: 'merge', message: expect.stringContaining(`"a" (${a.id}), which was ${fate}.`) },
+    { message: expect.stringContaining(`"a" (${a.id}), which was ${fate}.`) },
   ]);
 });
 
@@ -169,4 +169,15 @@ test('a later story is held if the landing of the earlier one was undone', async
   await machine.json(['land', 'a']);
   machine.git('reset', '--hard', machine.base);
   expect((await machine.json(['land', 'b'])).holds).toMatchObject([{ kind: 'after' }]);
+});
+
+test('a later story lands after an earlier one whose landing was rebased, which is a waiver of that one', async () => {
+  const machine = newMachine();
+  const [a] = (await machine.json(['run', story(machine, 'a'), story(machine, 'b', ['a']), ...scripted])).stories;
+  await machine.json(['land', 'a']);
+  machine.git('reset', '--hard', machine.base);
+  machine.commit({ 'teammate.txt': 'Pushed first.\n' });
+  machine.git('cherry-pick', a.commit);
+  expect(await machine.tribunal(['land', 'b'])).toMatchObject({ exitCode: 0 });
+  expect((await machine.json(['show', 'a'])).waivers).toMatchObject([{ kind: 'merge' }]);
 });

@@ -242,15 +242,16 @@ test('accept says that the target has moved, since no gate has tested that merge
   const machine = newMachine();
   const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
   machine.commit({ 'b.txt': 'B\n' });
-  expect((await machine.tribunal(['accept', id])).stdout).toContain('It is behind main, so a merge will have files');
+  expect((await machine.tribunal(['accept', id])).stdout).toContain('It is behind main, so a merge');
 });
 
 test('a story does not land on a branch that is behind the one that it is pushed to', async () => {
   const machine = newMachine();
   const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
   machine.git('remote', 'add', 'origin', machine.project);
+  machine.git('switch', '--detach');
   machine.git('update-ref', 'refs/remotes/origin/main', machine.commit({ 'b.txt': 'B\n' }));
-  machine.git('reset', '--hard', machine.base);
+  machine.git('switch', 'main');
   machine.git('branch', '--set-upstream-to=origin/main');
   expect((await machine.tribunal(['land', id])).stdout).toContain('main is behind origin/main');
   expect(machine.git('rev-parse', 'main')).toBe(machine.base);
@@ -277,6 +278,10 @@ test('a story is not Verified while its target lacks the commit that it landed a
   const machine = newMachine();
   const { id, commit } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
   await machine.json(['land', id]);
+  machine.commit({ 'later.txt': 'Later.\n' });
+  machine.git('commit', '--amend', '--message', 'Later, and amended');
+  expect((await machine.json(['show', id])).landed).toEqual({ commit, isVerifiedTree: true, isByHand: false });
+  machine.git('reset', '--hard', commit);
   machine.git('commit', '--amend', '--message', 'Reworded');
   expect((await machine.json(['show', id])).headline.kind).toBe('verified');
   machine.git('reset', '--hard', machine.base);

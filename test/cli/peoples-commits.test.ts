@@ -162,3 +162,18 @@ test.each([
     { kind: 'secret', message: expect.stringContaining('in fixture.txt') },
   ]);
 });
+
+test('an update runs the setup that people changed both on the branch and on the target', async () => {
+  const config = (first: string, last: string) =>
+    `defaults:\n  checks: ['true']\n  setup: |\n${[first, ': 1', ': 2', ': 3', last].map((line) => `    ${line}\n`).join('')}`;
+  const machine = newMachine({ 'tribunal.yaml': config(': a', ': z') });
+  const { id, delivery } = await machine.json(['run', machine.story(), ...scripted]);
+  machine.git('switch', delivery.branch);
+  machine.commit({ 'tribunal.yaml': config(': branch', ': z') });
+  machine.git('switch', 'main');
+  await machine.json(['reject', id, '--reason', 'Go on.']);
+  await machine.json(['resume', id]);
+  machine.commit({ 'tribunal.yaml': config(': a', ': target') });
+  await machine.json(['update', id]);
+  expect((await machine.json(['receipt', id])).testedWith.setup).toMatch(/branch.*target/s);
+});

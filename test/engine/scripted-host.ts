@@ -3,6 +3,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type LocalHost, openLocalHost } from '../../local/host.ts';
+import type { Repositories } from '../../shared/engine/ports.ts';
 import type { RunnerCredentials } from '../../shared/engine/runner-api.ts';
 import { Config, type ConfigFile } from '../../shared/schemas/config/config.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
@@ -24,6 +25,7 @@ export interface ScriptedOptions {
   isServer?: boolean;
   variables?: Record<string, string>;
   branches?(): Promise<Map<string, string>>;
+  findLanding?: Repositories['findLanding'];
   /** Called once a run's result is acknowledged. */
   onFinished?(runId: string): void;
 }
@@ -37,6 +39,7 @@ export function openScriptedHost({
   isServer,
   onFinished,
   branches,
+  findLanding,
   dataDir = mkdtempSync(join(tmpdir(), 'tribunal-')),
 }: ScriptedOptions = {}) {
   const errors: unknown[] = [];
@@ -62,6 +65,7 @@ export function openScriptedHost({
     onError: (error) => errors.push(error),
     repositories: {
       branches,
+      findLanding,
       pin: async ({ repository, from }) => ({ source: { repository, base: baseCommit, baseBranch: 'main' }, from }),
     },
     launcher: ({ reap }) => {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -163,6 +164,14 @@ test("a resolution that brings back lines which the target deleted drops the tar
   expect(await dropped({ 3: 'story' })).toEqual([]);
 });
 
+test("a resolution that keeps the story's lines drops nothing of a target that added only some of the same", async () => {
+  const { repo, base, commitOn, merge } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'import x\nimport y', 11: 'story' }) });
+  const merged = await merge({ commit }, commitOn(base, { 'a.txt': lines({ 0: 'import x', 11: 'target' }) }));
+  const fix = commitOn(merged.commit, { 'a.txt': lines({ 0: 'import x\nimport y', 11: 'both' }) });
+  expect(await droppedSides(repo, fix, merged.merge.conflicts)).toEqual([]);
+});
+
 test('an earlier delivery follows a file that the target has renamed, and one that the target squashed first stays', async () => {
   const { base, commitOn, merge, read } = newRepository();
   const first = commitOn(base, { 'a.txt': lines({ 0: 'first' }) });
@@ -275,6 +284,8 @@ test.each([
   const tip = run('rev-parse', 'HEAD');
   const seen = await compareWithTarget(repo, { base, commit, deliveries: [] }, tip);
   expect(seen.merged).toEqual({ commit: tip, isVerifiedTree: false });
+  const reverted = commitOn(tip, { 'a.txt': lines({ 0: 'main' }) });
+  expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, reverted)).conflicts).toEqual(['a.txt']);
 });
 
 test('a resolution that keeps one side of a single hunk drops the other', async () => {
@@ -406,4 +417,29 @@ test('a version bump conflicts with a target that made the same one by chance, a
   const commit = commitOn(base, { 'a.txt': lines({ 0: 'version 6' }), 'feature.txt': 'New.\n' });
   const tip = commitOn(commitOn(base, { 'a.txt': lines({ 0: 'version 6' }) }), { 'a.txt': lines({ 0: 'version 7' }) });
   expect((await merge({ commit }, tip)).merge.conflicts).toMatchObject([{ path: 'a.txt' }]);
+});
+
+test('an older version of an amended commit on the target does not count as the work', async () => {
+  const { repo, base, commitOn } = newRepository();
+  const older = commitOn(base, { 'a.txt': lines({ 0: 'story' }) });
+  writeFileSync(join(repo.cwd, '../b.txt'), 'Added by the amend.\n');
+  const options = { cwd: join(repo.cwd, '..'), env: { ...gitEnvironment, GIT_COMMITTER_DATE: '2090-01-01T00:00:00Z' } };
+  execFileSync(
+    'git',
+    [...repo.settings.flatMap((each) => ['-c', each]), 'commit', '--all', '--amend', '--no-edit'],
+    options,
+  );
+  const commit = git(repo.cwd, 'rev-parse', 'HEAD');
+  expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, older)).merged).toBeUndefined();
+});
+
+test('a squash has brought the work to the target, though people have backed out part of it since', async () => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commit = commitOn(base, { 'a.txt': lines({ 0: 'good', 11: 'bad' }) });
+  run('switch', '--detach', base);
+  run('merge', '--squash', commit);
+  run('commit', '--no-edit');
+  const squash = run('rev-parse', 'HEAD');
+  const tip = commitOn(squash, { 'a.txt': lines({ 0: 'good' }) });
+  expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).merged?.commit).toBe(squash);
 });

@@ -28,6 +28,7 @@ const host = openScriptedHost({
     defaults: { repository: '/repository', policy: { evaluators: ['quality'] } },
     notify: { webhook: `http://127.0.0.1:${webhook.address().port}` },
   },
+  findLanding: async (_repository, _target, _work, landed) => ({ ...landed, isLost: true }),
   async script(runSpec, caller) {
     const { runId } = caller;
     if (runSpec.agent?.job.planning) return proposal;

@@ -66,7 +66,7 @@ export const stories = {
       '0-2_1': built('update'),
       '0-2-landing_1': seen('update', { merged: { commit: commitOf('update'), isVerifiedTree: true } }),
     },
-    person: [({ story }) => story.land({})],
+    person: [({ story }) => story.land({}), ({ engine }) => engine.refresh('landed')],
   },
   earlier: {},
   later: {

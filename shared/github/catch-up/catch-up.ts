@@ -37,15 +37,18 @@ export async function catchUp(server: GithubServer, options: CatchUpOptions): Pr
 
   const stories = await openStories(host);
   const repositories = (await repositoriesToWatch(host, stories, options.repositories)).flatMap(contextOf);
-  const jobs = [
-    ...[...stories, ...(await recentlyClosed(host))].flatMap((story) =>
-      contextOf(story.repository).map((context) => () => catchUpOnStory(context, story.id)),
-    ),
+  const jobsOf = (stories: StoryView[]) =>
+    stories.flatMap((story) => contextOf(story.repository).map((context) => () => catchUpOnStory(context, story.id)));
+  const { unannounced, unmerged } = await recentlyClosed(host);
+  const urgent = [
+    ...jobsOf([...stories, ...unannounced]),
     ...new Map(
       repositories.map((context) => [fullName(context.repo), () => catchUpOnLabels(context, isOver)]),
     ).values(),
   ];
-  while (jobs.length > 0 && !isOver()) {
+  const later = jobsOf(unmerged);
+  while (urgent.length + later.length > 0 && !isOver()) {
+    const jobs = urgent.length > 0 ? urgent : later;
     const [job] = jobs.splice(Math.floor(Math.random() * jobs.length), 1);
     try {
       await job?.();
@@ -67,7 +70,7 @@ export async function catchUpOnOne(server: GithubServer, options: CatchUpOptions
  * If GitHub could not be told, a cancelled story still has its success status or its place in the merge queue, and a
  * finished review lacks its status. An accepted story's merge may have been missed.
  */
-async function recentlyClosed({ engine }: HostContext): Promise<StoryView[]> {
+async function recentlyClosed({ engine }: HostContext) {
   const newest = async (status: StoryStatus) => (await engine.listStored({ status, limit: maxRecentStories })).stories;
   const [cancelled, done] = await Promise.all([newest('CANCELLED'), newest('DONE')]);
   const within = (ms: number, stories: typeof done) =>
@@ -78,10 +81,10 @@ async function recentlyClosed({ engine }: HostContext): Promise<StoryView[]> {
     maxUnmergedAgeMs,
     done.filter(({ verdict, landed }) => !verdict && !landed),
   );
-  return [
-    ...(await within(maxClosedAgeMs, [...cancelled, ...done.filter(({ verdict }) => verdict)])),
-    ...accepted.filter(awaitsMerge),
-  ];
+  return {
+    unannounced: await within(maxClosedAgeMs, [...cancelled, ...done.filter(({ verdict }) => verdict)]),
+    unmerged: accepted.filter(awaitsMerge),
+  };
 }
 
 /** A host with no webhook has missed no label. It must not take those that are meant for another host. */

@@ -78,8 +78,8 @@ export interface GateSpec {
   withoutAdditions?: { setup?: string; services?: Service[]; checks: string[] };
   /** Set for the root: the part of `setup` and `services` that the repository's config gave, which a later config replaces. `checks` are those of later configs. */
   ofRepository?: { setup?: string; services?: Service[]; checks?: Check[] };
-  /** Whether the work's base is where existing work left the target. */
-  isOnOwnFork?: boolean;
+  /** Set if the work's base may be older than the story's: where existing work left the target, or an earlier story's commit. */
+  olderBase?: 'fork' | 'earlier_story';
   /** The commands of the checks that the config at the story's base has, and the one that the work builds on lacks. */
   removedChecks?: string[];
   /** The subfolder whose config that gate follows too, with a final slash. */

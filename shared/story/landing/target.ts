@@ -103,10 +103,11 @@ export function recordTarget(story: Story, seen: TargetSeen): Event[] {
 }
 
 /** Where the story's work should still be. A clone's own branch may lag behind a pull request's merge. */
-export function landingToCheck({ landed, delivered, source: { repository, baseBranch: target } }: Story) {
+export function landingToCheck(story: Story) {
+  const { landed, delivered, source } = story;
+  const target = targetOf(story);
   if (!landed || !target || !delivered || delivered.delivery.pullRequest) return undefined;
-  const { commit, base } = workOf(delivered.attempt);
-  return { repository, target, work: { commit, base }, landed };
+  return { repository: source.repository, target, work: workOnTarget(story, delivered.attempt), landed };
 }
 
 /** What people have done to the delivered branch. */
