@@ -1,5 +1,6 @@
 import { Link, useLocation } from 'wouter';
 import type { StoryView } from '../../shared/schemas/api/views.ts';
+import { ignoreNotFound, isRefusal } from '../../shared/schemas/refusal.ts';
 import type { StoryFile } from '../../shared/schemas/story/story-file.ts';
 import { api } from '../api/api.ts';
 import { useAction } from '../api/use-action.ts';
@@ -23,7 +24,12 @@ export function useSubmit(discardDraft: () => void) {
   const lastSent = useRequestId('last submission');
   return useAction({
     async act(file: StoryFile) {
-      const { story, isNew } = await api.findOrSubmit({ ...file, requestId: lastSent.idFor(file) });
+      const { story, isNew } = await api
+        .findOrSubmit({ ...file, requestId: lastSent.idFor(file) })
+        .catch(async (error) => {
+          const other = file.key && isRefusal(error, 'conflict') && (await api.story(file.key).catch(ignoreNotFound));
+          throw other ? new KeyInUse(other) : error;
+        });
       if (file.key && !isNew) throw new KeyInUse(story);
       discardDraft();
       lastSent.discard();
