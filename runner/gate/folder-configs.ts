@@ -2,7 +2,8 @@ import { folderOfConfig } from '../../shared/schemas/config/file-name.ts';
 import { Refusal } from '../../shared/schemas/refusal.ts';
 import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
 import type { FolderConfig } from '../../shared/schemas/runner/work.ts';
-import { changedPaths } from '../../shared/system/git-history.ts';
+import { git } from '../../shared/system/git.ts';
+import { changedPaths, pathspecOf } from '../../shared/system/git-history.ts';
 import { globMatcher } from '../../shared/system/globs.ts';
 import { listPaths } from '../git/paths.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
@@ -21,10 +22,9 @@ export async function unappliedFolderConfigs(
   if (!skipChecks) return [];
   const changed = await changedPaths(repo, base, commit);
   // People may have added a config on the delivered branch.
-  const folders = new Set(
-    [...baseFiles.map(({ path }) => path), ...changed].flatMap((path) => folderOfConfig(path) || []),
-  );
-  const others = [...folders].filter(
+  const configs = [...baseFiles.map(({ path }) => path), ...changed].filter(folderOfConfig);
+  const folders = Map.groupBy(configs, (path) => folderOfConfig(path) ?? '');
+  const others = [...folders.keys()].filter(
     (folder) => folder !== configFolder && changed.some((path) => path.startsWith(folder)),
   );
   if (others.length === 0) return [];
@@ -34,8 +34,9 @@ export async function unappliedFolderConfigs(
   const found: FolderConfig[] = [];
   for (const folder of others) {
     const committed = await readConfig(repo, commit, folder);
-    // A file of that name may be another tool's, such as a workflow.
-    if (committed && !(committed instanceof Refusal)) {
+    if (committed instanceof Refusal) {
+      if (await hasDefaults(repo, commit, folders.get(folder) ?? [])) found.push({ folder, isInvalid: true });
+    } else if (committed) {
       const { protect, ...asked } = askedByFolderConfig(committed.config, folder);
       const protectedFiles = listPaths(changed.filter(globMatcher(protect))) || undefined;
       found.push({ folder, ...asked, checks: asked.checks.filter((run) => !known.includes(run)), protectedFiles });
@@ -43,3 +44,9 @@ export async function unappliedFolderConfigs(
   }
   return found;
 }
+
+/** A file with a config's name and no `defaults` may be another tool's, such as a deployment's manifest. */
+const hasDefaults = async (repo: TrustedRepo, commit: string, paths: string[]) =>
+  Boolean(
+    await git(repo, ['grep', '-lE', '^[^ ]?defaults', commit, '--', ...pathspecOf(paths)], { allowsExitCode1: true }),
+  );

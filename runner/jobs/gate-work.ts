@@ -42,9 +42,9 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
   const byPeople = await findPeoplesChanges(repo, run.api, work, gate.deliveries ?? []);
   // What a merge changes in the branch includes the target's own changes, so it is inspected from the base.
   const since = work.isMerge ? (byPeople?.onBase ?? base) : parent;
-  // People may have changed the config both on the target and on the branch.
-  const merged = work.isMerge && byPeople ? [byPeople.onBase] : [];
-  const { gateSpec, faults, laterReview } = await followLaterConfigs(repo, [base, parent, ...merged], gate);
+  // The branch's own config may be older than the base's, so only people's changes to it count.
+  const configured = byPeople ? [base, byPeople.onBase] : [base];
+  const { gateSpec, faults, laterReview } = await followLaterConfigs(repo, configured, gate);
   recordFollowed(run, gate, gateSpec);
   const baseFiles = await listTree(repo, base, []);
   const candidate = { commit, base, baseFiles, leftOut, adopted, parent: since, byPeople };

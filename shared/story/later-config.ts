@@ -93,11 +93,18 @@ function laterProtections(
     [...protectionsIn(after), ...after.linkedPaths, ...without(exceptionsIn(before), exceptionsIn(after))],
     [...protectionsIn(before), ...repositoryProtect],
   );
-  return {
-    // The story's own globs stay last, so that a person can lift a new protection too.
-    protect: protect.toSpliced(repositoryProtect.length, 0, ...gained),
-    repositoryProtect: [...repositoryProtect, ...gained],
-  };
+  // Exceptions that come with new protections go before the earlier list, so that they lift none of it. If that list has
+  // exceptions of its own, it cannot come last, and the new ones are left out.
+  const listed = after.config.defaults.protect ?? [];
+  const withExceptions = listed.filter((glob, index) =>
+    isNegatedGlob(glob) ? listed.slice(0, index).some((each) => gained.includes(each)) : gained.includes(glob),
+  );
+  const takesExceptions = withExceptions.some(isNegatedGlob) && !repositoryProtect.some(isNegatedGlob);
+  const all = takesExceptions
+    ? [...withExceptions, ...repositoryProtect, ...without(gained, listed)]
+    : [...repositoryProtect, ...gained];
+  // The story's own globs stay last, so that a person can lift a new protection too.
+  return { protect: [...all, ...protect.slice(repositoryProtect.length)], repositoryProtect: all };
 }
 
 /** The config's services take the place of its earlier ones, except those that the story left out. */

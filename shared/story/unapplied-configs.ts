@@ -38,7 +38,8 @@ function lackedByReview(story: Story, attempt: Attempt, asked: AskedReview, sour
   ];
 }
 
-function lackedByGate({ folder, checks = [], protectedFiles }: FolderConfig): WaiverOfConfig[] {
+function lackedByGate({ folder, isInvalid, checks = [], protectedFiles }: FolderConfig): WaiverOfConfig[] {
+  if (isInvalid) return [{ kind: 'check', message: `The work changed ${folder}, whose config is invalid.` }];
   const waivers = checks.map((run): WaiverOfConfig => {
     return {
       kind: 'check',

@@ -197,3 +197,23 @@ test('a check that the target removed along with its script is held with the way
   await machine.json(['retry', id]);
   expect((await machine.json(['resume', id])).headline.text).toBe('Approved with 1 waiver');
 });
+
+test("an update runs the target's setup after an amend, and not the one that the branch was built on", async () => {
+  const machine = newMachine();
+  machine.commit({ 'tribunal.yaml': 'defaults: { setup: echo before }' });
+  const { id } = await machine.json(['run', machine.story(), ...scripted]);
+  machine.git('reset', '--hard', machine.base);
+  machine.commit({ 'tribunal.yaml': 'defaults: { setup: echo after }' });
+  await machine.json(['update', id]);
+  expect((await machine.json(['receipt', id])).testedWith.setup).toBe('echo after');
+});
+
+test.each([
+  ['is a waiver', 'defaults: { budgetUSD: 1 }', 1],
+  ["is none if it is another tool's file", 'kind: Deployment', 0],
+])('an invalid config in a folder that the work changes %s', async (_, config, count) => {
+  const machine = newMachine({ 'web/tribunal.yaml': config });
+  const story = machine.story({ 'builder work 1': { write: { 'web/a': 'New.' } } });
+  const { awaitsAcceptance, waivers } = await machine.json(['run', story, ...scripted]);
+  expect([awaitsAcceptance, waivers.length]).toEqual([true, count]);
+});

@@ -4,6 +4,7 @@ import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
 import { resolveCheck } from '../../shared/schemas/story/policy.ts';
 import { withLaterConfig, withLaterReview } from '../../shared/story/later-config.ts';
 import { receiptOf } from '../../shared/story/views/receipt.ts';
+import { globMatcher } from '../../shared/system/globs.ts';
 import { given } from './given.ts';
 import { built, failed } from './results.ts';
 
@@ -27,6 +28,12 @@ test("a later config adds protections before the story's own globs, and lifts no
     repositoryProtect: ['a', 'b'],
     allowSecrets: [],
   });
+});
+
+test("a later protection comes with its exception, which lifts none of the story's earlier ones", () => {
+  const story = { protect: ['*.snap'], repositoryProtect: ['*.snap'] };
+  const { protect } = gateAfter(story, {}, { protect: ['tests/**', '!tests/unit/**'] });
+  expect(['tests/a', 'tests/unit/a', 'tests/unit/a.snap'].map(globMatcher(protect))).toEqual([true, false, true]);
 });
 
 test('a later config that ends an exception protects its paths', () => {

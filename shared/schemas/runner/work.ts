@@ -158,6 +158,7 @@ export type AskedReview = z.infer<typeof AskedReview>;
 /** The config of a subfolder that the work changed, if the story was submitted without it. */
 export const FolderConfig = AskedReview.extend({
   folder: z.string().describe('With a final slash.'),
+  isInvalid: z.boolean().optional(),
   checks: z.array(z.string()).optional().describe('Those of its checks that the gate lacks.'),
   protectedFiles: z.string().optional().describe('Names the files that it protects and the work changed.'),
 });
