@@ -41,7 +41,9 @@ export async function followStory(name: string, waitSeconds: number, context: Ca
     const isWorking = isAboutToStart || all.some((each) => each.active || waitsForActiveStory(each, all));
     if (isWorking && !signal.aborted && !processes.has(story.id) && !connection.isStoryRunning(story.id))
       await start(story, all, context);
-    if (!isWorking || signal.aborted || Date.now() >= deadline) {
+    // The story may have come to rest since its events were read.
+    const isOver = !isWorking && seq >= story.seq;
+    if (isOver || signal.aborted || Date.now() >= deadline) {
       const result = await storyResultOf(client, story, isWorking, flags);
       return { ...result, untrusted: { ...result.untrusted, progress: progress.lines.slice(-maxLinesReturned) } };
     }
