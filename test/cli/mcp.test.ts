@@ -73,7 +73,9 @@ test('a story is asked about, answered, told and delivered, is paid for once, an
   const asked = await call('submit', { story }, { onprogress: (each) => progress.push(each) });
   const { id } = asked;
   expect(asked).toMatchObject({ state: 'question', untrusted: { holds: [{ task: `${id}-0-1`, question: 1 }] } });
-  expect(progress.map(({ message }) => message).join()).toContain('asks: Which colour?');
+  // The client may drop a notification that reaches it together with the result.
+  expect(progress[0].message).toContain(`Story ${id}`);
+  expect(asked.untrusted.progress.join()).toContain('asks: Which colour?');
   expect(JSON.stringify({ ...asked, untrusted: null })).not.toContain('colour');
 
   const delivered = await call('answer', { task: id, question: 1, answer: 'Blue.' });
