@@ -37,7 +37,7 @@ export function toolchainState({ runEnvironment: { sandboxMode } }: RunContext):
   const addAll = (paths: string[], depth: number) => {
     for (const path of existingRealPaths(paths)) add(Buffer.from(path), depth);
   };
-  // WSL puts Windows' folders on PATH, and takes seconds to look at each of their files.
+  // WSL puts Windows' folders on PATH, where a look at each file may be slow.
   for (const folder of pathFolders()) addAll([folder], /^\/mnt\/[a-z]\//.test(folder) ? 0 : 1);
   addAll(Object.values(pick(process.env, ['JAVA_HOME', 'GOROOT'])), 0);
   addAll(Object.values(versionManagerVariables()), versionManagerDepth);

@@ -40,6 +40,12 @@ export const isVerified = (position: Position): boolean => currentAttempt(positi
 export const lineageOf = (attempt: Attempt): Attempt[] =>
   attempt.previous ? [...lineageOf(attempt.previous), attempt] : [attempt];
 
+/** The attempt whose review stands behind this one. An approval by the gate is one that an update carried over. */
+export function reviewedAttemptOf(attempt: Attempt): Attempt {
+  const { decision, previous } = attempt;
+  return decision?.by === 'gate' && decision.approved && previous ? reviewedAttemptOf(previous) : attempt;
+}
+
 /** An attempt's subtasks at any depth, including cancelled ones but not their children. */
 export function descendantsOf(attempt: Attempt): Position[] {
   return lineageOf(attempt)

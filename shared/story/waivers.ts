@@ -2,7 +2,7 @@ import type { Waiver } from '../schemas/api/views.ts';
 import { proofName } from '../text/proofs.ts';
 import { waiversOfMerge } from './landing/merge-waivers.ts';
 import { droppedProofsIn } from './lasting-proofs.ts';
-import { currentAttempt, descendantsOf, lineageOf, rootAttempt } from './lookup.ts';
+import { currentAttempt, descendantsOf, lineageOf, reviewedAttemptOf, rootAttempt } from './lookup.ts';
 import { loweredTerms } from './lowered-terms.ts';
 import { checksPassedByRemoval } from './removed-preparation.ts';
 import type { Attempt, Position, Story } from './state.ts';
@@ -27,7 +27,7 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
   return [
     ...approved.flatMap((each) => waiversOfDecision(story, each)),
     ...approved.flatMap((each) => waiversOfConflicts(story, each)),
-    ...waiversOfLateNotes(attempt),
+    ...waiversOfLateNotes(reviewedAttemptOf(attempt)),
     ...[attempt, ...included].flatMap(waiversOfUnresolvedPaths),
     ...[attempt, ...included].flatMap(lineageOf).flatMap((each) => waiversOfRemovedPreparation(story, each)),
     ...subtasks.filter(({ cancelled }) => cancelled).map(waiverOfCancellation),
@@ -128,10 +128,9 @@ function waiversOfRemovedPreparation(story: Story, attempt: Attempt): Waiver[] {
   });
 }
 
-/** Existing work has no builder to go back to, so the verdicts from before a note stand. An update carries them over. */
+/** Existing work has no builder to go back to, so the verdicts from before a note stand. */
 function waiversOfLateNotes(attempt: Attempt): Waiver[] {
-  const { panel = [], decision, previous } = attempt;
-  if (decision?.by === 'gate' && decision.approved && previous) return waiversOfLateNotes(previous);
+  const { panel = [] } = attempt;
   const early = panel.filter(({ verdict, unreadNote }) => verdict && unreadNote);
   const person = early[0]?.unreadNote?.person;
   const message = `These evaluators gave their verdicts before a note from ${person}: ${early.map(({ role }) => role).join(', ')}.`;

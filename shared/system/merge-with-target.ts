@@ -8,8 +8,10 @@ import { commitOfFiles, type MergedTree, mergeCommits, mergeTrees } from './merg
  * The commit after which all changes are the story's own. It is later than the work's base if people have merged the
  * target into the branch. Git's merge base will not do once the target holds a delivery, or has lost the base.
  */
-export async function baseOnTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<string> {
-  const common = await commonHistory(repository, tip, work.commit);
+export const baseOnTarget = async (repository: Repository, work: WorkOnTarget, tip: string): Promise<string> =>
+  baseGiven(repository, work, await commonHistory(repository, tip, work.commit));
+
+async function baseGiven(repository: Repository, work: WorkOnTarget, common: string | undefined): Promise<string> {
   if (!common || !(await isPastBase(repository, work, common))) return work.base;
   for (const delivery of work.deliveries.toReversed()) {
     if (!(await containsCommit(repository, common, delivery.commit))) continue;
@@ -47,9 +49,13 @@ async function commonHistory(repository: Repository, one: string, other: string)
 }
 
 /** The earlier states of the work that the target may have taken, oldest first. */
-async function versionsOf(repository: Repository, work: WorkOnTarget, base: string, tip: string): Promise<Change[]> {
+async function versionsOf(
+  repository: Repository,
+  work: WorkOnTarget,
+  base: string,
+  common: string | undefined,
+): Promise<Change[]> {
   const { existing, commit, versions = work.deliveries } = work;
-  const common = await commonHistory(repository, tip, commit);
   const hasCommon = common && (await isPastBase(repository, { ...work, base }, common));
   const [merged, later]: [Change[], Change[]] = [[], []];
   if (existing && (await containsCommit(repository, existing.commit, existing.base))) merged.push(existing);
@@ -66,10 +72,11 @@ async function versionsOf(repository: Repository, work: WorkOnTarget, base: stri
  * a merge, a squash or a copy, only what the story has changed since that version is applied.
  */
 export async function mergeWithTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<MergedTree> {
-  const base = await baseOnTarget(repository, work, tip);
+  const common = await commonHistory(repository, tip, work.commit);
+  const base = await baseGiven(repository, work, common);
   const plain = await mergeTrees(repository, base, work.commit, tip);
   const held = new Map<string, string>();
-  for (const earlier of await versionsOf(repository, work, base, tip))
+  for (const earlier of await versionsOf(repository, work, base, common))
     for (const path of await pathsHeldByTarget(repository, earlier, base, tip)) held.set(path, earlier.commit);
   if (plain.conflicts.length > 0)
     for (const path of await pathsHeldByTarget(repository, work, base, tip)) held.set(path, work.commit);

@@ -85,7 +85,10 @@ test.each([
   for (const decision of decisions) await machine.json(decision.split(' '));
   machine.git('merge', b.delivery.branch);
   expect((await machine.json(['show', 'b'])).waivers).toMatchObject([
-    { message: expect.stringContaining(`"a" (${a.id}), which was ${fate}.`) },
+    {
+      kind: fate === 'cancelled' ? 'cancelled' : 'merge',
+      message: expect.stringContaining(`"a" (${a.id}), which was ${fate}.`),
+    },
   ]);
 });
 

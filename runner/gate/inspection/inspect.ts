@@ -95,19 +95,18 @@ async function readAddedText(
   const proxySettings = new Set<string>();
   const plainFiles = new Map<string, string>();
 
-  function scanWithMarkers(piece: AddedText): void {
+  function scanWithMarkers(piece: AddedText, plain = withoutZeros(piece)): void {
     scan(piece);
     const { path, line } = piece;
-    const plain = piece.text.replaceAll('\0', '');
     const index = markers.has(path) ? -1 : plain.search(conflictMarker);
     if (index >= 0) markers.set(path, `${path}:${line + countLines(plain.slice(0, index))}`);
   }
 
   for await (const piece of addedText(repo, [parent, commit])) {
-    scanWithMarkers(piece);
     const { path, text } = piece;
+    const plain = withoutZeros(piece);
+    scanWithMarkers(piece, plain);
     if (commit !== adopted && mayBePointer(text)) pointers.add(path);
-    const plain = text.replaceAll('\0', '');
     // JSON and regular expressions may escape each slash.
     const unescaped = plain.replaceAll('\\/', '/');
     if (mountedFolders.some((folder) => unescaped.includes(folder)) || climbsToMountedFolder(piece))
@@ -126,6 +125,8 @@ async function readAddedText(
   }
   return { markers, pointers, plainFiles, localPaths, proxySettings };
 }
+
+const withoutZeros = ({ text }: AddedText): string => text.replaceAll('\0', '');
 
 /** Whether a link, which git stores as one line, leaves the repository for the workspace's own folder or its home. */
 function climbsToMountedFolder({ path, line, text }: AddedText): boolean {

@@ -1,10 +1,11 @@
 import type { NoteView } from '../../schemas/api/note.ts';
+import { reviewedAttemptOf } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { attemptForReceipt } from '../waivers.ts';
 import { isoTime } from './task-view.ts';
 
 export function noteViews(story: Story): NoteView[] {
-  const reviewed = countReviewedNotes(attemptForReceipt(story));
+  const reviewed = countReviewedNotes(reviewedAttemptOf(attemptForReceipt(story)));
   return story.notes.map(({ person, at, text, about = null, effects }, index) => ({
     person,
     at: isoTime(at),
@@ -15,9 +16,7 @@ export function noteViews(story: Story): NoteView[] {
   }));
 }
 
-/** An approval by the gate is one that an update carried over. */
-function countReviewedNotes({ decision, previous, arbiter }: Attempt): number {
+function countReviewedNotes({ decision, arbiter }: Attempt): number {
   if (!decision?.approved || !decision.verified) return 0;
-  if (decision.by === 'gate' && previous) return countReviewedNotes(previous);
   return decision.by === 'arbitration' ? (arbiter?.runs.at(-1)?.claim?.noteCount ?? 0) : 0;
 }
