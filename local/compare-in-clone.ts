@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import type { Tips } from '../shared/engine/ports.ts';
 import type { TargetSeen, WorkOnTarget } from '../shared/schemas/runner/target.ts';
 import { changesOnBranch, compareWithTarget } from '../shared/system/compare-with-target.ts';
 import { changedPaths } from '../shared/system/git-history.ts';
@@ -17,12 +18,11 @@ function askOnce(question: string[], ask: () => Promise<string[]>): Promise<stri
   return answer;
 }
 
-/** The tip of each branch of a repository on this machine. */
+/** The tip of each branch of a repository on this machine, and of its copies of remote ones, such as `origin/main`. */
 export async function branchesOfClone(path: string): Promise<Map<string, string>> {
-  const lines = await git(
-    ['-C', path, 'for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads'],
-    String,
-  );
+  // A branch comes after a remote's copy of the same name, and so takes its place.
+  const options = ['--format=%(refname:strip=2) %(objectname)', '--sort=-refname'];
+  const lines = await git(['-C', path, 'for-each-ref', ...options, 'refs/heads', 'refs/remotes'], String);
   return new Map(lines.map((line) => line.split(' ') as [string, string]));
 }
 
@@ -30,8 +30,7 @@ export async function branchesOfClone(path: string): Promise<Map<string, string>
 export async function compareInClone(
   path: string,
   work: WorkOnTarget,
-  tip: string,
-  branchTip?: string,
+  { tip, branchTip, pushedTip }: Tips,
 ): Promise<TargetSeen> {
   const findFolder = ['-C', path, 'rev-parse', '--path-format=absolute', '--git-common-dir'];
   const [gitFolder = path] = await askOnce(findFolder, () => git(findFolder, String));
@@ -51,10 +50,14 @@ export async function compareInClone(
     settings: ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'core.splitIndex=false'],
   };
   try {
-    const branchChanges = branchTip ? await changesOnBranch(repository, work.commit, branchTip) : undefined;
+    const [branchChanges, pushed] = await Promise.all(
+      [branchTip, pushedTip].map((each) => (each ? changesOnBranch(repository, work.commit, each) : undefined)),
+    );
     const pathsByTarget = () => askOnce([path, work.base, tip], () => changedPaths(repository, work.base, tip));
-    const onBranch = { ...work, ...branchChanges };
-    return { ...(await compareWithTarget(repository, onBranch, tip, pathsByTarget)), branchChanges };
+    const changes = pushed?.addedCommits.length && !branchChanges ? pushed : branchChanges;
+    const seen = await compareWithTarget(repository, { ...work, ...changes }, tip, pathsByTarget);
+    // What is only on the remote's copy of the branch is in nobody's way until it is merged.
+    return { ...seen, branchChanges: seen.merged ? changes : branchChanges };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

@@ -25,6 +25,6 @@ export async function findLandingInClone(
     if (commit === landed.commit) return known;
     return { commit, isByHand: true, isVerifiedTree: (await treeOf(commit)) === (await treeOf(work.commit)) };
   }
-  const merged = (await unlessGitFails(compareInClone(path, work, tip)))?.merged;
+  const merged = (await unlessGitFails(compareInClone(path, work, { tip })))?.merged;
   return merged ? { ...merged, isByHand: true } : { ...known, isLost: true };
 }

@@ -169,6 +169,13 @@ export interface Snapshot extends WorkingTree {
   bundle?: Uint8Array;
 }
 
+/** The tips of a story's target, of its branch, and of the clone's copy of that branch under `origin/`. */
+export interface Tips {
+  tip: string;
+  branchTip?: string;
+  pushedTip?: string;
+}
+
 export interface Repositories {
   /** Reads the working tree of a repository on this machine. `isDelivered` says whether it may end up on a branch. */
   snapshot?(repository: string, isDelivered: boolean): Promise<Snapshot>;
@@ -177,7 +184,7 @@ export interface Repositories {
   /** Returns the tip of each branch. People wait for it, so it gives up after a few seconds. */
   branches?(repository: string): Promise<Map<string, string>>;
   /** Compares work with the tips of its target and its branch. Returns undefined if that would need a fetch. */
-  compare?(repository: string, work: WorkOnTarget, tip: string, branchTip?: string): Promise<TargetSeen | undefined>;
+  compare?(repository: string, work: WorkOnTarget, tips: Tips): Promise<TargetSeen | undefined>;
   /** Where the target has landed work now. Returns undefined if that would need a fetch, or the target is gone. */
   findLanding?(repository: string, target: string, work: WorkOnTarget, landed: Landed): Promise<Landed | undefined>;
   /** Looks for a commit's work in the repository's refs. `branch` is where it was pushed. */

@@ -55,11 +55,14 @@ export async function compareAndRecord(
 ): Promise<{ seen: TargetSeen; isNews: boolean } | undefined> {
   try {
     const tips = await read(repository);
-    const [tip, branchTip] = [tips.get(target), branch && tips.get(branch)];
+    const tip = tips.get(target);
+    const [branchTip, pushedTip] = branch ? [tips.get(branch), tips.get(`origin/${branch}`)] : [];
     if (!tip) return undefined;
     if (last?.tip === tip && last.branchTip === branchTip) return { seen: last, isNews: false };
     const isAsDelivered = tip === work.base && (branchTip ?? work.commit) === work.commit;
-    const compared = isAsDelivered ? undefined : await repositories.compare?.(repository, work, tip, branchTip);
+    const compared = isAsDelivered
+      ? undefined
+      : await repositories.compare?.(repository, work, { tip, branchTip, pushedTip });
     const found = compared ?? compareTips(work, tip, branchTip);
     // What people added to a branch stays on record after they delete it.
     const kept = branchTip ? undefined : last?.branchChanges;

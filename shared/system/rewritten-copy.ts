@@ -3,8 +3,9 @@ import type { Change } from '../schemas/runner/target.ts';
 import type { Repository } from './git.ts';
 import { revList } from './git-history.ts';
 
+const trailerFormat = `%(trailers:key=${storyTrailerToken},separator=%x20)`;
 /** A rebase and an amend keep all of a commit's signature, and give it a new id and a new time of commit. */
-const format = `--format=%H %ct %at %ae %s %(trailers:key=${storyTrailerToken},separator=%x20)`;
+const format = `--format=%H %ct %at %ae %s ${trailerFormat}`;
 
 /** The target's commit that people made from a change by a squash, a rebase or an amend, whatever its files are. */
 export async function rewrittenCopyOf(repository: Repository, { base, commit }: Change, tip: string) {
@@ -25,5 +26,15 @@ export async function rewrittenCopyOf(repository: Repository, { base, commit }: 
     // An older one is a version that the work has since replaced.
     return copy && copy.time >= time ? copy.id : undefined;
   });
-  return squash ?? (copies.every(Boolean) ? copies[0] : undefined);
+  return squash ?? (copies.every(Boolean) ? copies[0] : await quotingSquashOf(repository, { base, commit }, tip));
+}
+
+/** GitHub's squash quotes each commit's message. The story's trailer tells which work it holds only if just one commit has it. */
+async function quotingSquashOf(repository: Repository, { base, commit }: Change, tip: string) {
+  const withTrailer = ['--no-merges', '--no-commit-header', `--grep=^${storyTrailerToken}: `];
+  const own = await revList(repository, ...withTrailer, `--format=%ct ${trailerFormat}`, `${base}..${commit}`);
+  const [, time, trailer] = (own.length === 1 && own[0]?.match(/^(\d+) (.+)/)) || [];
+  if (!trailer) return undefined;
+  const quoting = ['--no-merges', '--fixed-strings', `--grep=${trailer}`, `--since-as-filter=@${time}`];
+  return (await revList(repository, ...quoting, `${base}..${tip}`)).at(-1);
 }

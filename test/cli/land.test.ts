@@ -185,6 +185,50 @@ test.each([
   });
 });
 
+test('a commit that was added to the pushed branch in another clone is a waiver once it is merged', async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': '' } });
+  machine.git('switch', '--detach', delivery.commit);
+  const added = machine.commit({ 'added.txt': '' });
+  machine.git('update-ref', `refs/remotes/origin/${delivery.branch}`, added);
+  machine.git('switch', 'main');
+  machine.git('merge', added);
+
+  expect(await machine.json(['receipt', id])).toMatchObject({
+    headline: { text: 'Approved with 1 waiver' },
+    branchChanges: { addedCommits: [added] },
+    landed: { commit: added, isVerifiedTree: false },
+  });
+});
+
+test("a squash that quotes the story's commit is its merge, whatever people changed in it", async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': 'By the story.\n' } });
+  machine.write('a.txt', 'As a reviewer suggested.\n');
+  machine.git('add', 'a.txt');
+  const quoted = machine.git('log', '-1', '--format=%B', delivery.commit);
+  machine.git('commit', '-m', `Add a (#12)\n\n* ${quoted}\n\n* Apply a suggestion`);
+
+  expect(await machine.json(['receipt', id])).toMatchObject({
+    headline: { text: 'Approved with 1 waiver' },
+    landed: { commit: machine.git('rev-parse', 'main'), isVerifiedTree: false },
+  });
+});
+
+test('a story on origin/main is done once that holds its work, with a waiver if it had moved', async () => {
+  const machine = newMachine();
+  machine.git('update-ref', 'refs/remotes/origin/main', 'main');
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': '' } }, { base: 'origin/main' });
+  machine.commit({ 'b.txt': '' });
+  machine.git('merge', '--no-edit', delivery.branch);
+  machine.git('update-ref', 'refs/remotes/origin/main', 'main');
+
+  expect(await machine.json(['receipt', id])).toMatchObject({
+    waivers: [{ kind: 'merge', message: expect.stringContaining('by hand into origin/main') }],
+  });
+  expect((await machine.json(['show', id])).status).toBe('DONE');
+});
+
 test('a merge of the verified commit alone is no waiver, whatever its branch and the target gain', async () => {
   const machine = newMachine();
   const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': '' } });

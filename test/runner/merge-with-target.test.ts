@@ -227,7 +227,7 @@ test('stories that are compared at once each get the answer for their own base a
     [workOn(base, 'a.txt'), second],
   ] as const;
 
-  const seen = await Promise.all(cases.map(([work, tip]) => compareInClone(repo.cwd, work, tip)));
+  const seen = await Promise.all(cases.map(([work, tip]) => compareInClone(repo.cwd, work, { tip })));
   expect(seen.map(({ conflicts }) => conflicts)).toEqual([[], [], ['b.txt'], ['a.txt']]);
 });
 

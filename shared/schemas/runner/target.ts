@@ -8,7 +8,7 @@ export const Merged = z.object({
   branch: z
     .string()
     .optional()
-    .describe("Set if a pull request was merged into another branch than the story's target."),
+    .describe("Set if the work was merged into another branch than the story's target, or it has none."),
 });
 export type Merged = z.infer<typeof Merged>;
 

@@ -2,7 +2,7 @@ import type { StoryStatus } from '../../schemas/api/views.ts';
 import type { TargetSeen, WorkOnTarget } from '../../schemas/runner/target.ts';
 import { isActive, type PendingWork } from '../pending-work.ts';
 import type { Story } from '../state.ts';
-import { attemptToCompare, targetOf, workOnTarget } from './target.ts';
+import { attemptToCompare, intendedBranchOf, workOnTarget } from './target.ts';
 import { lastLandingRun } from './turn.ts';
 
 /** All that is needed to compare a story with its target, and to tell whether the result is news. */
@@ -19,7 +19,7 @@ export interface Comparison {
 /** What to compare with the target, unless the story's own runs are about to do that. */
 export function comparisonFor(story: Story, pendingWork: PendingWork): Comparison | undefined {
   const { status, source, targetSeen } = story;
-  const target = targetOf(story);
+  const target = intendedBranchOf(story);
   const attempt = attemptToCompare(story);
   const isOver = story.landed || status === 'CANCELLED' || story.file.deliver === false;
   if (!target || !attempt || isOver) return undefined;

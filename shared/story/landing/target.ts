@@ -13,6 +13,12 @@ import { attemptForReceipt } from '../waivers.ts';
 /** The branch that the story's base names. A story on a tag or a commit has none (rule 32). */
 export const targetOf = (story: Story): string | undefined => story.source.baseBranch;
 
+/** The branch that the work is meant for. A clone may know it only as `origin/main`, which Tribunal cannot move. */
+export function intendedBranchOf({ source, file }: Story): string | undefined {
+  const name = file.base?.replace(/^(refs\/)?remotes\//, '');
+  return source.baseBranch ?? (source.otherRefs?.includes(`refs/remotes/${name}`) ? name : undefined);
+}
+
 /** The deliveries that an attempt's work builds on, oldest first. */
 export const deliveriesOf = (attempt: Attempt): Change[] =>
   lineageOf(attempt).flatMap(({ wasDelivered, work }) =>
@@ -50,7 +56,7 @@ export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
   return {
     commit,
     base,
-    target: targetOf(story),
+    target: intendedBranchOf(story),
     deliveries: deliveriesOf(attempt),
     versions: versionsOf(attempt),
     ...(existing && existing.commit !== commit && { existing: { commit: existing.commit, base: existing.base } }),
@@ -85,10 +91,10 @@ export function recordTarget(story: Story, seen: TargetSeen): Event[] {
   // A landing puts the commit itself on the target, unless the git host merges its pull request.
   const hasTried = attempt === rootAttempt(story) && attempt.landing?.runs.some(({ claim }) => claim);
   const isByHand = !hasTried || (seen.merged.commit !== seen.commit && !story.delivered?.delivery.pullRequest);
-  events.push({ type: 'landed', ...seen.merged, isByHand });
+  const branch = seen.merged.branch ?? intendedBranchOf(story);
+  events.push({ type: 'landed', ...seen.merged, ...(branch !== targetOf(story) && { branch }), isByHand });
   if (isClosed(story)) return events;
   const person = story.landing ? (story.landing.person ?? story.submitter) : 'a person';
-  const branch = seen.merged.branch ?? targetOf(story);
   const reason = isByHand ? `Its work was merged into ${branch}.` : `It landed on ${branch}.`;
   const root = rootAttempt(story);
   // An update, or its fix, has nothing left to do.

@@ -1,7 +1,7 @@
 import type { GateSpec, RunSpec } from '../../schemas/runner/run-spec.ts';
 import { commitMessage } from '../../text/commit-message.ts';
 import { unlandedEarlier } from '../after/earlier-stories.ts';
-import { basesOnTarget, existingWorkOf, targetOf, workOnTarget } from '../landing/target.ts';
+import { basesOnTarget, existingWorkOf, intendedBranchOf, targetOf, workOnTarget } from '../landing/target.ts';
 import { expectDefined, isRoot, lineageOf, mergeToFix } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { commitSpecOf } from './commit.ts';
@@ -50,20 +50,12 @@ export function landSpec(story: Story, attempt: Attempt): RunSpec {
   };
 }
 
-/** The branch that existing work will be merged into, which a clone may know only as `origin/main`. */
-function targetOfReview({ source, file }: Story): string | undefined {
-  const isRemoteBranch = source.otherRefs?.some(
-    (ref) => [file.base, `refs/remotes/${file.base}`].includes(ref) && ref.startsWith('refs/remotes/'),
-  );
-  return source.baseBranch ?? (isRemoteBranch ? file.base : undefined);
-}
-
 /** The part of a gate that is about the target. */
 export function targetFieldsOfGate(story: Story, attempt: Attempt): Partial<GateSpec> {
   const isExistingWork = story.from && (attempt.work ? attempt.work.commit === story.from : attempt.number === 1);
   // With no target, no update tests the merge of a fix.
   const isFixWithoutTarget = story.from && isRoot(attempt) && !targetOf(story);
-  const mergesInto = (isExistingWork || isFixWithoutTarget) && targetOfReview(story);
+  const mergesInto = (isExistingWork || isFixWithoutTarget) && intendedBranchOf(story);
   // A second update does not settle the conflicts of the first.
   const lineage = lineageOf(attempt);
   const sinceApproval = lineage.slice(lineage.findLastIndex((each) => each !== attempt && each.decision?.approved) + 1);
