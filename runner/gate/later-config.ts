@@ -5,18 +5,20 @@ import type { AskedReview, GateFault } from '../../shared/schemas/runner/work.ts
 import { mergeBase } from '../../shared/system/git-history.ts';
 import type { JobContext } from '../context/run-context.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
+import type { Candidate } from './candidate.ts';
 import { readConfig } from './read-config.ts';
 
 /**
  * Adds what people have committed to the config since the story's base, on the target or on the delivered branch.
- * `commits` are those that the work builds on. An invalid config is a fault, since its checks are unknown.
- * What the config has come to ask of the review is only returned.
+ * An invalid config is a fault, since its checks are unknown. What the config has come to ask of the review is only returned.
  */
 export async function followLaterConfigs(
   repo: TrustedRepo,
-  commits: string[],
+  { base, byPeople }: Pick<Candidate, 'base' | 'byPeople'>,
   gateSpec: GateSpec,
 ): Promise<{ gateSpec: GateSpec; faults: GateFault[]; laterReview?: AskedReview }> {
+  // The branch's own config may be older than the base's, so only people's changes to it count.
+  const commits = byPeople ? [base, byPeople.onBase] : [base];
   if (!gateSpec.skipChecks || commits.every((commit) => commit === repo.base)) return { gateSpec, faults: [] };
   // The config's schemas are slow to load, so they load on demand.
   const [{ withLaterConfig, withLaterReview }, { withFolderConfig }] = await Promise.all([

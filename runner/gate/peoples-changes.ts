@@ -17,7 +17,7 @@ import type { PeoplesChanges } from './candidate.ts';
 export async function findPeoplesChanges(
   repo: TrustedRepo,
   api: RunApi,
-  work: Work,
+  work: Pick<Work, 'commit' | 'base' | 'parent' | 'isMerge'>,
   pastDeliveries: PastDelivery[],
 ): Promise<PeoplesChanges | undefined> {
   const deliveries = pastDeliveries.map(({ input, ...rest }) => ({ ...rest, commit: input.commit }));

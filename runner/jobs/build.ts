@@ -6,6 +6,7 @@ import type { JobContext } from '../context/run-context.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import { holdIfEnvironmentFails } from '../gate/environment-faults.ts';
 import { followLaterConfigs } from '../gate/later-config.ts';
+import { findPeoplesChanges } from '../gate/peoples-changes.ts';
 import { inheritedConflictsIn } from '../git/inherited-conflicts.ts';
 import { fromBytePath, listPaths } from '../git/paths.ts';
 import type { TrustedRepo } from '../git/trusted-repo.ts';
@@ -20,7 +21,7 @@ import { ignoredRootsSince, untrackedRoots } from '../workspace/untracked-files.
 import { openWorkspace } from '../workspace/workspace.ts';
 import { gateWork } from './gate-work.ts';
 import { saveWork } from './save-work.ts';
-import { type BuildSpec, findStartingCommit } from './starting-commit.ts';
+import { type BuildSpec, findStartingCommit, mergesBase } from './starting-commit.ts';
 
 /** Runs setup and the builder, commits its files however it ended, and runs the gate if it finished. */
 export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSpec): Promise<void> {
@@ -31,7 +32,10 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
     conflicts,
   } = await findStartingCommit(run.api, repo, runSpec, run.source.baseBranch);
   const inheritedConflicts = await inheritedConflictsIn(repo, start, conflicts);
-  const { gateSpec } = await followLaterConfigs(repo, [base, parent], runSpec.gate);
+  const isMerge = await mergesBase(repo, base, parent, runSpec.delivered);
+  const onBranch = { commit: start, base, parent, isMerge };
+  const byPeople = await findPeoplesChanges(repo, run.api, onBranch, runSpec.gate.deliveries ?? []);
+  const { gateSpec } = await followLaterConfigs(repo, { base, byPeople }, runSpec.gate);
   const { setup, services, checks, protect } = gateSpec;
   await using workspace = await openWorkspace(run, repo, { commit: start, base, setup });
   const { checkout, sandbox, sandboxPaths, fileRoot, setupFault, setupMissing } = workspace;
@@ -72,7 +76,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
     setup: traces,
     base,
     parent,
-    delivered: runSpec.delivered,
+    isMerge,
     rejected: runSpec.rejected?.base === base ? runSpec.rejected.input.commit : undefined,
     inheritedConflicts,
     commitSpec,

@@ -42,9 +42,7 @@ async function gateOf(run: JobContext, repo: TrustedRepo, work: Work, { gate, ad
   const byPeople = await findPeoplesChanges(repo, run.api, work, gate.deliveries ?? []);
   // What a merge changes in the branch includes the target's own changes, so it is inspected from the base.
   const since = work.isMerge ? (byPeople?.onBase ?? base) : parent;
-  // The branch's own config may be older than the base's, so only people's changes to it count.
-  const configured = byPeople ? [base, byPeople.onBase] : [base];
-  const { gateSpec, faults, laterReview } = await followLaterConfigs(repo, configured, gate);
+  const { gateSpec, faults, laterReview } = await followLaterConfigs(repo, { base, byPeople }, gate);
   recordFollowed(run, gate, gateSpec);
   const baseFiles = await listTree(repo, base, []);
   const candidate = { commit, base, baseFiles, leftOut, adopted, parent: since, byPeople };

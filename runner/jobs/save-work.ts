@@ -1,18 +1,16 @@
 import type { CommitSpec } from '../../shared/schemas/runner/commit-style.ts';
-import type { DeliveredBranch } from '../../shared/schemas/runner/run-spec.ts';
 import type { InheritedConflict, Work } from '../../shared/schemas/runner/work.ts';
-import { containsCommit } from '../../shared/system/git-history.ts';
 import { commitMessage } from '../../shared/text/commit-message.ts';
 import type { JobContext } from '../context/run-context.ts';
 import { commitTree, treeOf } from '../git/commit.ts';
-import type { TrustedRepo } from '../git/trusted-repo.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { type SealOptions, sealWork } from '../workspace/seal.ts';
 import { uploadWork } from './upload-work.ts';
 
 interface SaveOptions extends SealOptions {
   base: string;
-  delivered?: DeliveredBranch;
+  /** Whether the commit merges the base into the branch. */
+  isMerge: boolean;
   /** The commit that the work fixes, if the two can be compared. */
   rejected?: string;
   inheritedConflicts: InheritedConflict[];
@@ -30,7 +28,7 @@ export async function saveWork(
   workspace: Checkout,
   options: SaveOptions,
 ): Promise<Work | undefined> {
-  const { base, parent, commitSpec, wasStopped, inheritedConflicts } = options;
+  const { base, parent, isMerge, commitSpec, wasStopped, inheritedConflicts } = options;
   const run = { ...stoppableRun, signal: stoppableRun.savingSignal };
   const checkout = withSignal(workspace, run.signal);
   const { repo } = checkout;
@@ -38,14 +36,13 @@ export async function saveWork(
     const [{ tree, leftOut }, parentTree] = await Promise.all([sealWork(run, checkout, options), treeOf(repo, parent)]);
     if (wasStopped && leftOut.length === 0 && tree === (await treeOf(repo, checkout.commit))) return undefined;
     const message = commitMessage(commitSpec);
-    const parents = await parentsOf(repo, options);
+    // The target comes first, so that once the commit has landed, the target's first parents are still its own history.
+    const parents = isMerge ? [base, parent] : [parent];
     const commit =
-      tree === parentTree && parents.length === 1
-        ? parent
-        : await commitTree(repo, { ...commitSpec, tree, parents, message });
+      tree === parentTree && !isMerge ? parent : await commitTree(repo, { ...commitSpec, tree, parents, message });
     const work: Work = { commit, tree, base };
     if (parent !== base) work.parent = parent;
-    if (parents.length > 1) work.isMerge = true;
+    if (isMerge) work.isMerge = true;
     if (leftOut.length > 0) work.leftOut = leftOut;
     if (inheritedConflicts.length > 0) work.inheritedConflicts = inheritedConflicts;
     await uploadWork(run, repo, work, options.rejected);
@@ -55,16 +52,6 @@ export async function saveWork(
     if (stoppableRun.signal.aborted) run.log(`\nThe builder's work could not be saved: ${(error as Error).message}\n`);
     throw error;
   }
-}
-
-/**
- * The fix of an update merges the target as the update did, unless people have done that. The target comes first, so that
- * once the commit has landed, the target's first parents are still its own history.
- */
-async function parentsOf(repo: TrustedRepo, { base, parent, delivered }: SaveOptions): Promise<string[]> {
-  if (!delivered?.mergesBase || base === parent) return [parent];
-  const isMergedByPeople = parent !== delivered.input.commit && (await containsCommit(repo, parent, base));
-  return isMergedByPeople ? [parent] : [base, parent];
 }
 
 const withSignal = (checkout: Checkout, signal: AbortSignal): Checkout => ({

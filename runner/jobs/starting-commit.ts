@@ -44,6 +44,12 @@ export async function findStartingCommit(
   return { ...start, conflicts: [...new Set([...unresolved, ...start.conflicts, ...ofUpdate])] };
 }
 
+/** The fix of an update merges the target as the update did, unless people have done that. */
+export async function mergesBase(repo: TrustedRepo, base: string, parent: string, delivered?: DeliveredBranch) {
+  if (!delivered?.mergesBase || base === parent) return false;
+  return parent === delivered.input.commit || !(await containsCommit(repo, parent, base));
+}
+
 /** After a delivery, the work goes on from the branch as people have left it. */
 async function startOnBranch(
   repo: TrustedRepo,

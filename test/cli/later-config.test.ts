@@ -208,6 +208,19 @@ test("an update runs the target's setup after an amend, and not the one that the
   expect((await machine.json(['receipt', id])).testedWith.setup).toBe('echo after');
 });
 
+test("the builder of a conflict's fix has the setup that its gate has", async () => {
+  const machine = newMachine();
+  machine.commit({ 'tribunal.yaml': 'defaults: { setup: echo before }' });
+  const script = { 'builder work 1': { write: { a: 'Story.' } }, 'builder work 3': { write: { a: 'Both.' } } };
+  const { id } = await machine.json(['run', machine.story(script), ...scripted]);
+  machine.git('reset', '--hard', machine.base);
+  machine.commit({ 'tribunal.yaml': 'defaults: { setup: echo after }', a: 'Main.' });
+  const { tasks } = await machine.json(['update', id]);
+  const builder = tasks.findLast(({ role }) => role === 'builder');
+  const { stdout } = await machine.tribunal(['logs', builder.id]);
+  expect([stdout.includes('echo after'), stdout.includes('echo before')]).toEqual([true, false]);
+});
+
 test.each([
   ['is a waiver', 'defaults: { budgetUSD: 1 }', 1],
   ["is none if it is another tool's file", 'kind: Deployment', 0],
