@@ -1,5 +1,13 @@
 import { type CompoundList, parse } from 'unbash';
-import { bodiesOf, type Command, type Insertion, isNegated, programOf, withInsertions } from './syntax.ts';
+import {
+  bodiesOf,
+  type Command,
+  type Insertion,
+  isNegated,
+  programOf,
+  simpleCommandOf,
+  withInsertions,
+} from './syntax.ts';
 
 /** Commands that ask a question, so that a "no" at the start of a line can mean "skip the rest". */
 const conditions = new Set(['[', 'test', 'command', 'type', 'which', 'hash', 'grep']);
@@ -15,28 +23,44 @@ export const exitOnFailingLines = (script: string): string => withInsertions(scr
 function exitsIn({ commands }: Pick<CompoundList, 'commands'>): Insertion[] {
   return commands.flatMap(({ command, background }): Insertion[] => {
     if (background) return [];
-    const parts = command.type === 'AndOr' && !command.operators.includes('||') ? command.commands : [command];
-    const [first = command, last = command] = [parts[0], parts.at(-1)];
-    const mustSucceed = isIgnoredFailure(command);
+    const chain = lastChainOf(command);
+    const last = chain.at(-1) ?? command;
+    const required = requiredPartsOf(chain);
     // `-e` is off in a loop or a group before `&&`, so the chain is split after it.
-    const groups = mustSucceed && !isCondition(first) ? parts.slice(0, -1).filter(hasBody) : [];
+    const groups = required.slice(0, -1).filter(hasBody);
+    const [first] = required;
+    // Behind a guard such as `[ -f x ] &&`, the rest becomes a group, which runs only if the guard holds.
+    const [open, close] = first === chain[0] ? ['', ''] : ['{ ', '; }'];
     return [
+      ...(first ? [[first.pos, open] satisfies Insertion] : []),
       ...[...groups, last].flatMap(bodiesOf).flatMap(exitsIn),
       ...groups.map(({ end }): Insertion => [end, `${exitOnFailure}; :`]),
-      ...(mustSucceed ? [[command.end, exitOnFailure] satisfies Insertion] : []),
+      ...(first ? [[command.end, exitOnFailure + close] satisfies Insertion] : []),
     ];
   });
 }
 
 const hasBody = (command: Command) => bodiesOf(command).length > 0;
 
-function isIgnoredFailure(command: Command): boolean {
-  if (command.type !== 'AndOr') return isNegated(command);
-  const [first, last] = [command.commands[0], command.commands.at(-1)];
-  if (!first || !last || command.operators.includes('||')) return false;
-  if (isCondition(last)) return true;
-  const lastName = programOf(lastInGroup(last));
-  return !isCondition(first) && lastName !== undefined && !jumps.has(lastName);
+/** The commands of a line after its last `||`. The failure of any before that is allowed. */
+const lastChainOf = (command: Command): readonly Command[] =>
+  command.type === 'AndOr' ? command.commands.slice(command.operators.lastIndexOf('||') + 1) : [command];
+
+/** The part of `a && b && c` whose failure `-e` would ignore, though it must count. There is none if the line only branches. */
+function requiredPartsOf(chain: readonly Command[]): readonly Command[] {
+  const last = chain.at(-1);
+  if (!last || chain.length === 1) return chain.filter(isNegated);
+  if (!isNegated(last) && onlyBranches(lastInGroup(last))) return [];
+  const afterGuards = isCondition(last) ? chain : chain.slice(chain.findIndex((part) => !isCondition(part)));
+  return afterGuards.length > 1 ? afterGuards : [];
+}
+
+function onlyBranches(command: Command | undefined): boolean {
+  if (command?.type === 'ArithmeticCommand') return true;
+  const simple = simpleCommandOf(command);
+  return simple?.name
+    ? jumps.has(simple.name.value)
+    : (simple?.prefix.some(({ type }) => type === 'Assignment') ?? false);
 }
 
 /** The command that ends a group, as `b` does in `(cd a && b)`. Any other command stands for itself. */
@@ -45,6 +69,7 @@ function lastInGroup(command: Command | undefined): Command | undefined {
     case 'Subshell':
     case 'BraceGroup':
     case 'For':
+    case 'ArithmeticFor':
     case 'While':
       return lastInGroup(command.body.commands.at(-1)?.command);
     case 'AndOr':
@@ -57,4 +82,6 @@ function lastInGroup(command: Command | undefined): Command | undefined {
 }
 
 const isCondition = (command: Command) =>
-  isNegated(command) || command.type === 'TestCommand' || conditions.has(programOf(command) ?? '');
+  isNegated(command) ||
+  ['TestCommand', 'ArithmeticCommand'].includes(command.type) ||
+  conditions.has(programOf(command) ?? '');

@@ -43,6 +43,7 @@ export function isSearch(command: Command): boolean {
 export function bodiesOf(command: Command): CompoundList[] {
   switch (command.type) {
     case 'For':
+    case 'ArithmeticFor':
     case 'While':
     case 'Subshell':
     case 'BraceGroup':
