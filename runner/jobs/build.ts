@@ -5,6 +5,7 @@ import { runAgent } from '../agents/run-agent.ts';
 import type { JobContext } from '../context/run-context.ts';
 import { RunFailure } from '../context/run-failure.ts';
 import { holdIfEnvironmentFails } from '../gate/environment-faults.ts';
+import { ownGlobsOf, repositoryGlobsOf } from '../gate/inspection/protections.ts';
 import { followLaterConfigs } from '../gate/later-config.ts';
 import { findPeoplesChanges } from '../gate/peoples-changes.ts';
 import { inheritedConflictsIn } from '../git/inherited-conflicts.ts';
@@ -36,7 +37,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
   const onBranch = { commit: start, base, parent, isMerge };
   const byPeople = await findPeoplesChanges(repo, run.api, onBranch, runSpec.gate.deliveries ?? []);
   const { gateSpec } = await followLaterConfigs(repo, { base, byPeople }, runSpec.gate);
-  const { setup, services, checks, protect } = gateSpec;
+  const { setup, services, checks } = gateSpec;
   await using workspace = await openWorkspace(run, repo, { commit: start, base, setup });
   const { checkout, sandbox, sandboxPaths, fileRoot, setupFault, setupMissing } = workspace;
   await holdIfEnvironmentFails(run, repo, start, gateSpec, { setupFault, setupMissing, runs: [] });
@@ -53,6 +54,7 @@ export async function build(run: JobContext, repo: TrustedRepo, runSpec: BuildSp
   const traces = setup || services ? await recordSetupChanges(run, workspace, beforeServices) : undefined;
 
   const prepared = { setup, setupFault, services, serviceFault, copied: [...copiedFiles(run).keys()] };
+  const protect = [...repositoryGlobsOf(gateSpec), ...ownGlobsOf(gateSpec)];
   const required = { checks: checks.map((check) => check.run), protect };
   const job: Job = { ...runSpec.agent.job, base, commit: start, conflicts, ...prepared, ...required };
   const isSandboxed = run.runEnvironment.sandboxMode.kind === 'sandbox';

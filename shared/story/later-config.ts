@@ -1,10 +1,4 @@
-import {
-  type Config,
-  configLayerOf,
-  type Defaults,
-  isNegatedGlob,
-  untrustedDefaultsOf,
-} from '../schemas/config/config.ts';
+import { type Config, configLayerOf, type Defaults, untrustedDefaultsOf } from '../schemas/config/config.ts';
 import { defaultEvaluators } from '../schemas/runner/role-kind.ts';
 import type { GateSpec } from '../schemas/runner/run-spec.ts';
 import type { AskedReview } from '../schemas/runner/work.ts';
@@ -44,7 +38,7 @@ export function withLaterConfig(gate: GateSpec, before: ConfigAtCommit | undefin
   return {
     ...gate,
     ...own,
-    ...laterProtections(gate, before, after),
+    laterProtect: laterProtections(gate, before, after),
     ofRepository,
     withoutAdditions: withoutAdditions(own, ofRepository),
     checks: isSameData(old?.checks, now.checks) ? gate.checks : laterChecks(gate, now),
@@ -84,27 +78,11 @@ function laterChecks({ checks, skipChecks = [] }: GateSpec, now: Defaults): Chec
   return all.filter(({ run }) => !skipChecks.includes(run));
 }
 
-function laterProtections(
-  { protect, repositoryProtect }: GateSpec,
-  before: ConfigAtCommit | undefined,
-  after: ConfigAtCommit,
-): Pick<GateSpec, 'protect' | 'repositoryProtect'> {
-  const gained = without(
-    [...protectionsIn(after), ...after.linkedPaths, ...without(exceptionsIn(before), exceptionsIn(after))],
-    [...protectionsIn(before), ...repositoryProtect],
+function laterProtections({ laterProtect }: GateSpec, ...configs: [ConfigAtCommit | undefined, ConfigAtCommit]) {
+  const [before = [], after = []] = configs.map(
+    (at) => at && [...(at.config.defaults.protect ?? []), ...at.linkedPaths],
   );
-  // Exceptions that come with new protections go before the earlier list, so that they lift none of it. If that list has
-  // exceptions of its own, it cannot come last, and the new ones are left out.
-  const listed = after.config.defaults.protect ?? [];
-  const withExceptions = listed.filter((glob, index) =>
-    isNegatedGlob(glob) ? listed.slice(0, index).some((each) => gained.includes(each)) : gained.includes(glob),
-  );
-  const takesExceptions = withExceptions.some(isNegatedGlob) && !repositoryProtect.some(isNegatedGlob);
-  const all = takesExceptions
-    ? [...withExceptions, ...repositoryProtect, ...without(gained, listed)]
-    : [...repositoryProtect, ...gained];
-  // The story's own globs stay last, so that a person can lift a new protection too.
-  return { protect: [...all, ...protect.slice(repositoryProtect.length)], repositoryProtect: all };
+  return isSameData(before, after) ? laterProtect : [...(laterProtect ?? []), { before, after }];
 }
 
 /** The config's services take the place of its earlier ones, except those that the story left out. */
@@ -126,13 +104,6 @@ function withLongerTimeouts(checks: Check[], later: CheckEntry[] = []): Check[] 
     timeoutMinutes: Math.max(check.timeoutMinutes, timeouts.get(check.run) ?? 0),
   }));
 }
-
-const protectionsIn = (at?: ConfigAtCommit) =>
-  (at?.config.defaults.protect ?? []).filter((glob) => !isNegatedGlob(glob));
-
-/** What a config's "!" globs take out of its protections. Ending such an exception protects those paths. */
-const exceptionsIn = (at?: ConfigAtCommit) =>
-  (at?.config.defaults.protect ?? []).filter(isNegatedGlob).map((glob) => glob.slice(1));
 
 const without = <Item>(items: Item[] = [], others: Item[] = []) =>
   items.filter((item) => !others.some((other) => isSameData(item, other)));

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { globsApplied, isProtected } from '../../runner/gate/inspection/protections.ts';
 import type { Defaults } from '../../shared/schemas/config/config.ts';
 import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
 import { resolveCheck } from '../../shared/schemas/story/policy.ts';
 import { withLaterConfig, withLaterReview } from '../../shared/story/later-config.ts';
 import { receiptOf } from '../../shared/story/views/receipt.ts';
-import { globMatcher } from '../../shared/system/globs.ts';
 import { given } from './given.ts';
 import { built, failed } from './results.ts';
 
@@ -21,25 +21,22 @@ test("a later config's checks run first with their own retries, unless skipped, 
   expect(gate.checks).toEqual(['build', 'test', 'lint', 'old'].map(resolveCheck));
 });
 
-test("a later config adds protections before the story's own globs, and lifts none", () => {
-  const story = { protect: ['a', '!b'], repositoryProtect: ['a'] };
-  expect(gateAfter(story, { protect: ['a'] }, { protect: ['!a', 'b'], allowSecrets: ['c'] })).toMatchObject({
-    protect: ['a', 'b', '!b'],
-    repositoryProtect: ['a', 'b'],
-    allowSecrets: [],
-  });
+test.each([
+  ['a new glob', ['a'], ['a', 'b'], [], ['a', 'b']],
+  ['a new glob that the story lifts', ['a'], ['a', 'b'], ['!b'], ['a']],
+  ['a lift of an earlier glob', ['a'], ['!a', 'b'], [], ['a', 'b']],
+  ['a new glob with its exception', ['a', '!a/x'], ['a', '!a/x', 't', '!t/unit'], [], ['a', 't/golden']],
+  ['an exception that ends', ['t', '!t'], ['t'], [], ['t/unit', 't/golden']],
+  ['globs in a new order', ['t/golden', '!t'], ['!t', 't/golden'], [], ['t/golden']],
+  ['a shorter list', ['t', '!t/unit'], ['t/golden'], [], ['t/golden']],
+])('a later config with %s protects what either config does', (_, before, after, own, expected) => {
+  const story = { protect: [...before, ...own], repositoryProtect: before };
+  const globOf = globsApplied(gateAfter(story, { protect: before }, { protect: after }), own);
+  expect(['a', 'b', 't/unit', 't/golden'].filter((path) => isProtected(globOf, path))).toEqual(expected);
 });
 
-test("a later protection comes with its exception, which lifts none of the story's earlier ones", () => {
-  const story = { protect: ['*.snap'], repositoryProtect: ['*.snap'] };
-  const { protect } = gateAfter(story, {}, { protect: ['tests/**', '!tests/unit/**'] });
-  expect(['tests/a', 'tests/unit/a', 'tests/unit/a.snap'].map(globMatcher(protect))).toEqual([true, false, true]);
-});
-
-test('a later config that ends an exception protects its paths', () => {
-  const protect = ['a', '!a/b', '!a/c'];
-  const gate = gateAfter({ protect, repositoryProtect: protect }, { protect }, { protect: ['a', '!a/c'] });
-  expect(gate.protect).toEqual([...protect, 'a/b']);
+test('a later config allows no secret', () => {
+  expect(gateAfter({}, {}, { allowSecrets: ['c'] }).allowSecrets).toEqual([]);
 });
 
 test.each([

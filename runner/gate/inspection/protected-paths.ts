@@ -1,41 +1,18 @@
-import { basename } from 'node:path';
-import { isConfigFileName } from '../../../shared/schemas/config/file-name.ts';
 import { limits } from '../../../shared/schemas/limits.ts';
 import type { GateSpec } from '../../../shared/schemas/runner/run-spec.ts';
 import type { Repository } from '../../../shared/system/git.ts';
-import { globMatcher, lastMatchingProtection, unmatchedGlobs } from '../../../shared/system/globs.ts';
+import { unmatchedGlobs } from '../../../shared/system/globs.ts';
 import { changesIn, type DiffRange, type FileChange } from '../../git/changes.ts';
 import type { Candidate, Inspection } from '../candidate.ts';
 import { linkedNamesIn } from './linked-names.ts';
-
-/** A CI service runs these with the repository's secrets as soon as the branch is pushed. */
-const ciFiles = [
-  '.github/workflows/**',
-  '.github/actions/**',
-  '.gitea/workflows/**',
-  '.forgejo/workflows/**',
-  '.gitlab-ci.yml',
-  '.circleci/**',
-  '.buildkite/**',
-  '.woodpecker/**',
-  '.woodpecker.yml',
-  '.drone.yml',
-  '.travis.yml',
-  'azure-pipelines.yml',
-  'bitbucket-pipelines.yml',
-  'Jenkinsfile',
-];
-
-const isCiFile = globMatcher(ciFiles);
-/** A config counts at any depth, since a command that is run in a folder reads the one that is there. */
-const isAlwaysProtected = (path: string) => isCiFile(path) || isConfigFileName(basename(path));
-
-type GlobOf = (path: string) => string | undefined;
-
-function isProtected(globOf: GlobOf, path: string): boolean {
-  const glob = globOf(path);
-  return glob === undefined ? isAlwaysProtected(path) : !glob.startsWith('!');
-}
+import {
+  type GlobOf,
+  globsApplied,
+  isAlwaysProtected,
+  isProtected,
+  ownGlobsOf,
+  repositoryGlobsOf,
+} from './protections.ts';
 
 /** The first of a file's names that is protected. A lift of its own path, which comes first, holds for all of them. */
 const protectedName = (globOf: GlobOf, names: string[]) =>
@@ -50,9 +27,9 @@ export async function inspectProtected(
   repository: Repository,
   { baseFiles, commit, byPeople }: Candidate,
   changes: FileChange[],
-  { protect, repositoryProtect }: GateSpec,
+  gateSpec: GateSpec,
 ): Promise<Inspection> {
-  const [globOf, repositoryGlobOf] = [lastMatchingProtection(protect), lastMatchingProtection(repositoryProtect)];
+  const [globOf, repositoryGlobOf] = [globsApplied(gateSpec, ownGlobsOf(gateSpec)), globsApplied(gateSpec, [])];
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
   const sinceBase = changesByPath(changes);
   const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : sinceBase;
@@ -78,10 +55,10 @@ export async function inspectProtected(
 export async function protectedByPeople(
   repository: Repository,
   { base, baseFiles, commit, byPeople }: Candidate,
-  { protect }: GateSpec,
+  gateSpec: GateSpec,
 ): Promise<string[]> {
   if (!byPeople) return [];
-  const globOf = lastMatchingProtection(protect);
+  const globOf = globsApplied(gateSpec, ownGlobsOf(gateSpec));
   const [namesOf, changed, sinceBase] = await Promise.all([
     linkedNamesIn(repository, baseFiles),
     changedIn(repository, [base, byPeople.onBase]),
@@ -93,10 +70,11 @@ export async function protectedByPeople(
 }
 
 /** The protections that cover no file of the base, and so may be mistyped. They are no fault. */
-export function unmatchedProtections({ baseFiles }: Candidate, { protect, repositoryProtect }: GateSpec): string[] {
+export function unmatchedProtections({ baseFiles }: Candidate, gateSpec: GateSpec): string[] {
   const paths = baseFiles.map(({ path }) => path);
-  const own = protect.filter((glob) => !repositoryProtect.includes(glob));
-  return unmatchedGlobs(paths, own, repositoryProtect)
+  const ofRepository = repositoryGlobsOf(gateSpec);
+  const own = ownGlobsOf(gateSpec).filter((glob) => !ofRepository.includes(glob));
+  return unmatchedGlobs(paths, own, ofRepository)
     .map(({ glob }) => glob)
     .slice(0, limits.exemptionsNamed + 1);
 }

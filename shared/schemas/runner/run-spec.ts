@@ -71,6 +71,8 @@ export interface GateSpec {
   protect: string[];
   /** The repository's alone. A file that these protect and `protect` does not is an exemption. */
   repositoryProtect: string[];
+  /** The repository's globs before and after each change that people have since made to them. */
+  laterProtect?: { before: string[]; after: string[] }[];
   allowSecrets: string[];
   /** Set for the root, whose gate follows later changes to the committed config, but for these checks. */
   skipChecks?: string[];
