@@ -2,12 +2,13 @@ import type { Change } from '../schemas/runner/target.ts';
 import { gitFields, type Repository } from './git.ts';
 import { changedPaths, commitsTouching } from './git-history.ts';
 import { mergeTrees } from './merge-trees.ts';
+import { rewrittenCopyOf } from './rewritten-copy.ts';
 
 const diffTree = ['diff-tree', '-r', '-z'];
 
 /**
- * The paths of a change that the target has taken since `base`, and has not reverted. Where it has changed the same lines
- * again, some commit must have held the whole change, since one like edit, such as a version bump, may be chance.
+ * The paths of a change that the target has taken since `base`, and has not reverted. Some commit must have held the whole
+ * change, or be known as a copy of it. A like edit in only some files, such as a version bump or a hotfix, is the target's own.
  */
 export async function pathsHeldByTarget(
   repository: Repository,
@@ -25,12 +26,16 @@ export async function pathsHeldByTarget(
 
   const revert = { base: change.commit, commit: change.base };
   let held = new Set<string>();
+  let wasWhole = false;
   for (const commit of new Set([...commits, tip])) {
     for (const path of await pathsWithChange(repository, revert, commit, [...held])) held.delete(path);
-    if (held.size < paths.length && (await pathsWithChange(repository, change, commit, all)).length === all.length)
+    if (held.size < paths.length && (await pathsWithChange(repository, change, commit, all)).length === all.length) {
       held = new Set(paths);
+      wasWhole = true;
+    }
   }
-  return [...held.union(new Set(atTip))];
+  const isTaken = wasWhole || (atTip.length > 0 && (await rewrittenCopyOf(repository, change, tip)));
+  return isTaken ? [...held.union(new Set(atTip))] : [];
 }
 
 /** Those of the paths in which a commit holds all that a change did. */

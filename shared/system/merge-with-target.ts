@@ -68,8 +68,8 @@ async function versionsOf(
 }
 
 /**
- * Applies the story's changes to the target's tip. Where the target already holds an earlier version of a file, by
- * a merge, a squash or a copy, only what the story has changed since that version is applied.
+ * Applies the story's changes to the target's tip. Where the target already holds an earlier version of the work, by
+ * a merge or a squash, only what the story has changed since that version is applied.
  */
 export async function mergeWithTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<MergedTree> {
   const common = await commonHistory(repository, tip, work.commit);

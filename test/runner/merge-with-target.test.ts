@@ -62,27 +62,34 @@ test('a change that people merged into the branch, and that the target then reve
   expect(read((await merge({ commit }, commitOn(change, { 'b.txt': lines() }))).commit, 'b.txt')).toBe(lines());
 });
 
-test.each(['a merge', 'a squash', 'a copy of some files'])(
-  'a later delivery merges cleanly and whole after %s of the first',
-  async (how) => {
-    const { repo, base, commitOn, merge, read, run } = newRepository();
-    const files = { 'a.txt': lines({ 0: 'first' }), 'extra.txt': 'Taken back later.\n' };
-    const first = commitOn(base, { ...files, 'b.txt': lines({ 0: 'first' }) });
-    const commit = commitOn(first, { 'a.txt': lines({ 0: 'second' }), 'extra.txt': null });
-    const held =
-      how === 'a merge'
-        ? first
-        : commitOn(base, how === 'a squash' ? { ...files, 'b.txt': lines({ 0: 'first' }) } : files);
-    const tip = commitOn(held, { 'a.txt': lines({ 0: 'first', 11: 'main' }) });
-    const work = { base, commit, deliveries: [{ base, commit: first }] };
+test.each(['a merge', 'a squash'])('a later delivery merges cleanly and whole after %s of the first', async (how) => {
+  const { repo, base, commitOn, merge, read, run } = newRepository();
+  const files = { 'a.txt': lines({ 0: 'first' }), 'b.txt': lines({ 0: 'first' }), 'extra.txt': 'Taken back later.\n' };
+  const first = commitOn(base, files);
+  const commit = commitOn(first, { 'a.txt': lines({ 0: 'second' }), 'extra.txt': null });
+  const held = how === 'a merge' ? first : commitOn(base, files);
+  const tip = commitOn(held, { 'a.txt': lines({ 0: 'first', 11: 'main' }) });
+  const work = { base, commit, deliveries: [{ base, commit: first }] };
 
-    expect(await compareWithTarget(repo, work, tip)).toMatchObject({ behind: true, conflicts: [] });
-    const merged = await merge(work, tip);
-    expect(read(merged.commit, 'a.txt')).toBe(lines({ 0: 'second', 11: 'main' }));
-    expect(read(merged.commit, 'b.txt')).toBe(lines({ 0: 'first' }));
-    expect(run('ls-tree', '--name-only', merged.commit)).toBe('a.txt\nb.txt');
-  },
-);
+  expect(await compareWithTarget(repo, work, tip)).toMatchObject({ behind: true, conflicts: [] });
+  const merged = await merge(work, tip);
+  expect(read(merged.commit, 'a.txt')).toBe(lines({ 0: 'second', 11: 'main' }));
+  expect(read(merged.commit, 'b.txt')).toBe(lines({ 0: 'first' }));
+  expect(run('ls-tree', '--name-only', merged.commit)).toBe('a.txt\nb.txt');
+});
+
+test('the target keeps a file that it shares with a first delivery, and a later change to shared lines is a conflict', async () => {
+  const { repo, base, commitOn, merge, read } = newRepository();
+  const shared = { 'a.txt': lines({ 0: 'first' }), 'extra.txt': 'Taken back later.\n' };
+  const first = commitOn(base, { ...shared, 'b.txt': lines({ 0: 'first' }) });
+  const tip = commitOn(base, shared);
+  const workWith = (files) => ({ base, commit: commitOn(first, files), deliveries: [{ base, commit: first }] });
+
+  expect(read((await merge(workWith({ 'extra.txt': null }), tip)).commit, 'extra.txt')).toBe(shared['extra.txt']);
+  expect((await compareWithTarget(repo, workWith({ 'a.txt': lines({ 0: 'second' }) }), tip)).conflicts).toEqual([
+    'a.txt',
+  ]);
+});
 
 test('work that was squashed and then reverted has not reached the target', async () => {
   const { repo, base, commitOn } = newRepository();
