@@ -16,6 +16,7 @@ import { expectNoCredentials } from '../schemas/story/repository-url.ts';
 import { hasProgressToTell } from '../story/after/later-stories.ts';
 import { failCi } from '../story/ci-failure.ts';
 import type { Event } from '../story/events.ts';
+import { isAtFixLimit } from '../story/holds.ts';
 import { lastLandingRun } from '../story/landing/turn.ts';
 import { findTask, rootAttempt } from '../story/lookup.ts';
 import { acceptAttempt, acceptStory } from '../story/people/accept.ts';
@@ -36,7 +37,7 @@ import { findApprovedWork } from './approved-work.ts';
 import type { Context } from './context.ts';
 import { tellLaterStories } from './linked-stories.ts';
 import { refreshEarlier } from './refresh-linked.ts';
-import { refreshTarget } from './refresh-target.ts';
+import { refreshLanding, refreshTarget } from './refresh-target.ts';
 import { checkOnRunner } from './runners.ts';
 import { withResolvedStoryId, withWholeStory } from './story-id.ts';
 
@@ -123,13 +124,17 @@ export function actAs(context: Context, person: string, keys: string[] = []) {
       updateBranch: (request: Landing) =>
         withWholeStory(name, async (storyId) => {
           await refreshEarlier(context, storyId);
+          await refreshLanding(context, storyId);
           const seen = await refreshTarget(context, storyId);
           return step(storyId, (story) => requestUpdate(story, request, person, seen));
         }),
       land: (request: Landing) =>
         withWholeStory(name, async (storyId) => {
           await refreshEarlier(context, storyId);
-          return step(storyId, (story) => requestLanding(story, request, person));
+          await refreshLanding(context, storyId);
+          const isStuck = await journal.read(storyId, (story) => isAtFixLimit(rootAttempt(story)));
+          const seen = isStuck ? await refreshTarget(context, storyId) : undefined;
+          return step(storyId, (story) => requestLanding(story, request, person, seen));
         }),
       failCi: (failure: CiFailure) => onStory(name, (story) => failCi(story, failure, person)),
       tell: (note: NoteRequest) => afterCheckingLanding(name, (story) => tell(story, rootAttempt(story), note, person)),

@@ -28,6 +28,8 @@ export function submitForReview(story: Story, attempt: Attempt, work: Work, gate
  */
 function changesNothing(story: Story, { previous }: Attempt, work: Work, gate: Gate): boolean {
   if (previous?.work?.tree !== work.tree || previous.work.base !== work.base) return false;
+  // People may have rebased or reworded the branch, which makes it other work with the same files.
+  if (work.parent && ![previous.work.commit, previous.work.parent].includes(work.parent)) return false;
   const before = termsOf(story, previous);
   const hasSameTerms = asksForSameWork(before, story.terms) && hasSameGate(story, previous, before, story.terms);
   if (!hasSameTerms || previous.answerCount !== story.answers.length) return false;

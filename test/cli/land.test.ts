@@ -267,10 +267,11 @@ test('land can be repeated, but not once the target has lost the commit', async 
   const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
   for (const _ of ['new', 'repeated']) expect((await machine.tribunal(['land', id])).exitCode).toBe(0);
   machine.git('reset', '--hard', machine.base);
-  expect(await machine.tribunal(['land', id])).toMatchObject({
-    exitCode: 2,
-    stderr: expect.stringContaining('main no longer has that commit'),
-  });
+  for (const command of ['update', 'land'])
+    expect(await machine.tribunal([command, id])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining('main no longer has that commit'),
+    });
 });
 
 test('land does not report success for work that the target has reverted', async () => {
@@ -359,4 +360,38 @@ test('an update does not push over a reset of the branch', async () => {
   await machine.json(['retry', id]);
   await machine.json(['resume', id]);
   expect(machine.git('ls-tree', '--name-only', delivery.branch)).not.toContain('b.txt');
+});
+
+test.each(['update', 'land'])('%s lands a story that a broken target held, once that is repaired', async (command) => {
+  const machine = newMachine();
+  const { id } = await deliver(machine, 'a', { 1: { 'a.txt': '' } }, { checks: ['test ! -e broken'] });
+  machine.commit({ broken: '' });
+  expect((await machine.tribunal(['land', id])).exitCode).toBe(3);
+  machine.git('rm', 'broken');
+  machine.commit({});
+  expect(await machine.json([command, id])).toMatchObject({ landed: { isVerifiedTree: true } });
+});
+
+test("the target's own copy of a change stays when the story drops that change", async () => {
+  const machine = newMachine({ 'old.txt': 'Wrong.\n' });
+  const attempts = { 1: { 'a.txt': '', 'old.txt': 'Right.\n' }, 2: { 'old.txt': 'Wrong.\n' } };
+  const { id } = await deliver(machine, 'a', attempts);
+  machine.commit({ 'old.txt': 'Right.\n' });
+  await machine.json(['reject', id, '--reason', 'Leave old.txt alone. It was fixed on main.']);
+  await machine.json(['resume', id]);
+  await machine.json(['land', id]);
+  expect(['a.txt', 'old.txt'].map(machine.read)).toEqual(['', 'Right.\n']);
+});
+
+test('a branch that people only reworded is verified again, though the builder changes nothing', async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': '' }, 2: { 'a.txt': '' } });
+  machine.git('switch', delivery.branch);
+  machine.git('commit', '--amend', '-m', 'Add a');
+  machine.git('switch', 'main');
+  await machine.json(['reject', id, '--reason', 'I reworded it.']);
+  expect(await machine.json(['resume', id])).toMatchObject({
+    headline: { kind: 'verified' },
+    commit: machine.git('rev-parse', delivery.branch),
+  });
 });

@@ -1,6 +1,7 @@
 import type { Landing } from '../../schemas/api/requests.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { TargetSeen } from '../../schemas/runner/target.ts';
+import { shortCommit } from '../../text/format.ts';
 import { unlandedEarlier } from '../after/earlier-stories.ts';
 import type { Event } from '../events.ts';
 import { isAtFixLimit } from '../holds.ts';
@@ -15,10 +16,11 @@ import { waiversOf } from '../waivers.ts';
 import { expectCommit, expectOpen, isNamedBy } from './guards.ts';
 
 /** Accepts the story with the waivers that it has now, and the updates that it needs. Asking again clears a hold. */
-export function requestLanding(story: Story, { commit }: Landing, person: string): Event[] {
+export function requestLanding(story: Story, { commit }: Landing, person: string, seen?: TargetSeen): Event[] {
   const root = rootAttempt(story);
   // The story's commit changes with each update, and an approval that carried over is the same approval.
   expectCommit(commit ? (withSameApproval(root).find(({ work }) => isNamedBy(work, commit)) ?? root) : root, commit);
+  expectNotLost(story);
   if (story.landed) return [];
   expectOpen(story);
   expectTarget(story, 'land');
@@ -33,10 +35,13 @@ export function requestLanding(story: Story, { commit }: Landing, person: string
     throw new Refusal('conflict', `You can land a story once it is verified, and ${story.id} is not. ${next}`);
   }
   const stopped = [...story.inState.FAILED].filter((task) => attemptOf(task) === root);
+  // The target may have been repaired, and a builder would go on from the tip that was broken.
+  const hasNewTip = isAtFixLimit(root) && seen && seen.tip !== root.work?.base && !root.work?.merge?.conflicts.length;
   return [
     { type: 'landing_requested', person, waivers: waiversOf(story).map(keyOfWaiver) },
     ...renewFixes(story, person),
     ...stopped.map(({ id }): Event => ({ type: 'task_retried', taskId: id, person })),
+    ...(hasNewTip ? startUpdate(root, person) : []),
   ];
 }
 
@@ -49,11 +54,12 @@ function withSameApproval(attempt: Attempt): Attempt[] {
 /** A person asks for an update of verified work, or of rejected work that has no fix attempt left. */
 export function requestUpdate(story: Story, { commit }: Landing, person: string, seen?: TargetSeen): Event[] {
   const root = rootAttempt(story);
+  expectNotLost(story);
   if (story.landed) return [];
   expectOpen(story);
   expectTarget(story, 'update');
   expectCommit(root, commit);
-  if (story.landing || (root.update && !root.decision)) return [];
+  if ((story.landing && !isAtFixLimit(root)) || (root.update && !root.decision)) return [];
   const unlanded = unlandedEarlier(story).map(({ id }) => id);
   if (unlanded.length > 0) {
     const next = 'It is updated once those have landed.';
@@ -79,6 +85,13 @@ function renewFixes(story: Story, person: string): Event[] {
   const { id: taskId, position } = rootAttempt(story);
   const count = story.policy.maxFixAttempts;
   return position.fixesLeft < count ? [{ type: 'fixes_allowed', taskId, count, person }] : [];
+}
+
+/** A story lands only once, so asking again must not succeed if the target has since been reset. */
+function expectNotLost({ id, landed, source }: Story): void {
+  if (!landed?.isLost) return;
+  const lost = `Story ${id} landed as ${shortCommit(landed.commit)}, but ${source.baseBranch} no longer has that commit.`;
+  throw new Refusal('conflict', `${lost} To land it again, submit a story with "from: ${landed.commit}".`);
 }
 
 function expectTarget(story: Story, verb: 'update' | 'land'): void {
