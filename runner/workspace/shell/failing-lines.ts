@@ -63,17 +63,14 @@ function onlyBranches(command: Command | undefined): boolean {
     : (simple?.prefix.some(({ type }) => type === 'Assignment') ?? false);
 }
 
-/** The command that ends a group, as `b` does in `(cd a && b)`. Any other command stands for itself. */
+/** The command that ends a group, as `b` does in `(cd a && b)`. Any other command stands for itself, as does `a || exit`. */
 function lastInGroup(command: Command | undefined): Command | undefined {
   switch (command?.type) {
     case 'Subshell':
     case 'BraceGroup':
-    case 'For':
-    case 'ArithmeticFor':
-    case 'While':
       return lastInGroup(command.body.commands.at(-1)?.command);
     case 'AndOr':
-      return lastInGroup(command.commands.at(-1));
+      return command.operators.includes('||') ? command : lastInGroup(command.commands.at(-1));
     case 'Redirected':
       return lastInGroup(command.command);
     default:

@@ -29,7 +29,7 @@ function wrap(pipe: Pipeline): Insertion[] {
   const { commands } = pipe;
   const last = simpleCommandOf(pipe);
   // A `head` that shortens the log must let the program finish. Any other takes a sample, and may cut the program off.
-  const shortensLog = programOf(last) === 'head' && last?.redirects.length === 0;
+  const shortensLog = last?.name?.value === 'head' && last.redirects.every(({ operator }) => operator === '>&');
   const sample = commands.findLastIndex((each) => programOf(each) === 'head' && !(shortensLog && each === last));
   const codes = commands.flatMap((each, index) =>
     index === commands.length - 1 || (index > sample && !isSearch(each)) ? [`"\${PIPESTATUS[${index}]}"`] : [],
