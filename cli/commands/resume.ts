@@ -20,7 +20,12 @@ export async function resumeAndThen(
 ): Promise<void> {
   const hostSetup = await hostSetupFor(name, flags);
   await using connection = await connect(flags, hostSetup);
-  const story = await connection.client.story(name);
+  let story = await connection.client.story(name);
+  if (story.landing) {
+    // People may have asked for changes on the pull request since the landing was requested.
+    await connection.catchUpOn(story.id);
+    story = await connection.client.story(name);
+  }
   if (story.active && hostSetup?.isSandboxed) assertSandboxInstalled();
   if (story.active && hostSetup && flags.sandbox && !hostSetup.isSandboxed)
     printStderr('Note: this story was submitted with --no-sandbox, so it runs without the sandbox.');
