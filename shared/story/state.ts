@@ -125,6 +125,8 @@ export interface Progress {
   bases?: string[];
   /** Set if that commit holds work which is no longer wanted. */
   withdrawn?: WithdrawnWork[];
+  /** Its commits that no longer hold that work, since an update took it out. */
+  updatedCommits?: string[];
 }
 
 /** An earlier story that was cancelled or sent back after a later one had started from it. */

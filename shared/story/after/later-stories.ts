@@ -6,7 +6,7 @@ import { isDelivered } from '../status.ts';
 import { isSameData } from '../terms.ts';
 import { attemptForReceipt } from '../waivers.ts';
 import { cancelledEarlier } from './earlier-stories.ts';
-import { withdrawnWorkIn } from './withdrawn-work.ts';
+import { withdrawnProgressOf } from './withdrawn-work.ts';
 
 // Rule 35, for a story that others come after. It publishes its progress, and records who has been told which version.
 
@@ -29,8 +29,7 @@ export const addLaterStory = (story: Story, laterId: string): Event[] =>
 export function publishProgress(story: Story): Event[] {
   if (story.later.size === 0) return [];
   const { version = 0, ...published } = story.published ?? {};
-  const withdrawn = withdrawnWorkIn(story, attemptForReceipt(story));
-  const progress = { ...progressOf(story), ...(withdrawn.length > 0 && { withdrawn }) };
+  const progress = { ...progressOf(story), ...withdrawnProgressOf(story) };
   if (isSameData(progress, published)) return [];
   return [{ type: 'progress_published', progress: { ...progress, version: version + 1 } }];
 }
