@@ -35,7 +35,11 @@ export async function land(names: string[], { commit, ...flags }: Flags & Landin
     if (stories.some(isLanding)) break;
   }
   stories.push(...requested.filter(({ id }) => !stories.some((story) => story.id === id)));
-  const undone = flags.url ? [] : (await Promise.all(stories.map(refusalIfUndone))).flatMap((each) => each ?? []);
+  // A story that has just landed may rightly have been undone by the next.
+  const earlier = stories.filter(
+    ({ id, landed }) => landed?.isByHand || requested.some((was) => was.id === id && was.landed),
+  );
+  const undone = flags.url ? [] : (await Promise.all(earlier.map(refusalIfUndone))).flatMap((each) => each ?? []);
   if (names.length === 1 && undone[0]) throw undone[0];
   refusals.push(...undone);
 

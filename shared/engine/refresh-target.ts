@@ -78,7 +78,8 @@ export async function compareAndRecord(
 
 /** Nothing is written while all is as it was delivered, and a closed story records only what its receipt shows. */
 function isWorthRecording(status: StoryStatus, last: TargetSeen | undefined, seen: TargetSeen): boolean {
-  if (seen.merged || !isSameData(seen.branchChanges, last?.branchChanges)) return true;
+  if (seen.merged || seen.partialCopy !== last?.partialCopy) return true;
+  if (!isSameData(seen.branchChanges, last?.branchChanges)) return true;
   return status !== 'DONE' && (seen.behind || last?.behind === true);
 }
 

@@ -39,10 +39,13 @@ export async function compareWithTarget(
   const lacking = await changedPaths(repository, tip, merge.tree);
   const mayHoldAll = merge.conflicts.length === 0 && new Set(lacking).isDisjointFrom(new Set(byTarget));
   // After a squash, people may have moved or deleted a file that the work added.
-  const copy =
-    (mayHoldAll && ((await firstCopy(repository, work, tip)) ?? (lacking.length === 0 && tip))) ||
-    (await editedCopy(repository, work, tip));
-  return copy ? { ...upToDate, merged: await mergedAt(repository, work, copy, tip) } : behind;
+  // Work that takes back some of an earlier story's adds nothing to a target that has neither, so it must hold both.
+  const whole = work.isStacked && common ? { base: common, commit, deliveries: [] } : work;
+  const addsNone = !work.isStacked && lacking.length === 0;
+  const exact = mayHoldAll && ((await firstCopy(repository, whole, tip)) ?? (addsNone && tip));
+  const copy = exact ? { id: exact, isWhole: true } : await editedCopy(repository, work, tip);
+  if (copy?.isWhole) return { ...upToDate, merged: await mergedAt(repository, work, copy.id, tip) };
+  return { ...behind, ...(copy && { partialCopy: copy.id }) };
 }
 
 /** Undefined if the branch holds nothing that the commit lacks. */
@@ -95,14 +98,16 @@ async function lastAddedCommit(repository: Repository, work: WorkOnTarget, first
 /** The squash, or the last commit of the rebase, that brought the work into the target. */
 async function firstCopy(repository: Repository, work: WorkOnTarget, tip: string): Promise<string | undefined> {
   const paths = await changedPaths(repository, work.base, work.commit);
+  if (paths.length === 0) return undefined;
   for (const commit of await commitsTouching(repository, work.base, tip, paths))
     if (await addsNothing(repository, await mergeWithTarget(repository, work, commit), commit)) return commit;
   return undefined;
 }
 
 /** The same, where people changed the work on the way or since, as they do to resolve a conflict or drop a file. */
-async function editedCopy(repository: Repository, work: WorkOnTarget, tip: string): Promise<string | undefined> {
+async function editedCopy(repository: Repository, work: WorkOnTarget, tip: string) {
   const copy = await rewrittenCopyOf(repository, work, tip);
-  const isReverted = copy && (await addsNothing(repository, await mergeTrees(repository, copy, `${copy}^`, tip), tip));
+  const isReverted =
+    copy && (await addsNothing(repository, await mergeTrees(repository, copy.id, `${copy.id}^`, tip), tip));
   return isReverted ? undefined : copy;
 }

@@ -34,7 +34,7 @@ export async function pathsHeldByTarget(
       wasWhole = true;
     }
   }
-  const isTaken = wasWhole || (atTip.length > 0 && (await rewrittenCopyOf(repository, change, tip)));
+  const isTaken = wasWhole || (atTip.length > 0 && (await rewrittenCopyOf(repository, change, tip))?.isWhole);
   return isTaken ? [...held.union(new Set(atTip))] : [];
 }
 

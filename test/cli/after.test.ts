@@ -184,3 +184,25 @@ test('a later story lands after an earlier one whose landing was rebased, which 
   expect(await machine.tribunal(['land', 'b'])).toMatchObject({ exitCode: 0 });
   expect((await machine.json(['show', 'a'])).waivers).toMatchObject([{ kind: 'merge' }]);
 });
+
+test('a story that undoes an earlier one is not taken for merged while the target has neither', async () => {
+  const machine = newMachine({ 'writes.conf': 'on' });
+  const setTo = (name: string, value: string) => ({ [`builder ${name} 1`]: { write: { 'writes.conf': value } } });
+  const files = [story(machine, 'a', [], setTo('a', 'off')), story(machine, 'b', ['a'], setTo('b', 'on'))];
+  await machine.json(['run', ...files, ...scripted]);
+  machine.commit({ 'other.txt': '' });
+  expect((await machine.json(['show', 'b'])).landed).toBeNull();
+  expect((await machine.tribunal(['land', 'a', 'b'])).exitCode).toBe(0);
+  expect([machine.read('writes.conf'), (await machine.json(['show', 'b'])).landed.isByHand]).toEqual(['on', false]);
+});
+
+test("a cancelled story's work is a waiver of the third story, even once the second has gone on without it", async () => {
+  const machine = newMachine();
+  await machine.json(['run', story(machine, 'a'), story(machine, 'b', ['a']), story(machine, 'c', ['b']), ...scripted]);
+  for (const command of ['cancel a', 'retry b', 'resume b']) await machine.json(command.split(' '));
+  expect((await machine.json(['show', 'b'])).waivers).toEqual([]);
+  expect((await machine.json(['show', 'c'])).waivers).toMatchObject([{ kind: 'cancelled' }]);
+  await machine.json(['land', 'b', 'c']);
+  expect((await machine.json(['show', 'c'])).waivers).toEqual([]);
+  expect(filesOf(machine, 'main')).toEqual(['README.md', 'b.txt', 'c.txt']);
+});

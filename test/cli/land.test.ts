@@ -201,18 +201,35 @@ test('a commit that was added to the pushed branch in another clone is a waiver 
   });
 });
 
-test("a squash that quotes the story's commit is its merge, whatever people changed in it", async () => {
-  const machine = newMachine();
-  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': 'By the story.\n' } });
-  machine.write('a.txt', 'As a reviewer suggested.\n');
-  machine.git('add', 'a.txt');
-  const quoted = machine.git('log', '-1', '--format=%B', delivery.commit);
-  machine.git('commit', '-m', `Add a (#12)\n\n* ${quoted}\n\n* Apply a suggestion`);
+async function deliverTwice(machine: Machine) {
+  const { id } = await deliver(machine, 'a', { 1: { 'a.txt': 'First.\n' }, 2: { 'b.txt': 'Second.\n' } });
+  await machine.json(['reject', id, '--reason', 'Add b.']);
+  return machine.json(['resume', id]);
+}
 
-  expect(await machine.json(['receipt', id])).toMatchObject({
-    headline: { text: 'Approved with 1 waiver' },
-    landed: { commit: machine.git('rev-parse', 'main'), isVerifiedTree: false },
-  });
+test.each([
+  ['all', '', true],
+  ['only the first', '^', false],
+])(
+  "an edited squash that quotes %s of the story's commits is its merge only if it is whole",
+  async (_, back, isMerge) => {
+    const machine = newMachine();
+    const { id, delivery } = await deliverTwice(machine);
+    const quoted = machine.git('log', '--format=* %B', `main..${delivery.commit}${back}`);
+    machine.write('a.txt', 'As a reviewer suggested.\n');
+    machine.git('add', 'a.txt');
+    machine.git('commit', '-m', `Add a (#12)\n\n${quoted}\n\n* Apply a suggestion`);
+    expect((await machine.json(['show', id])).landed?.isVerifiedTree === false).toBe(isMerge);
+  },
+);
+
+test("a cherry-pick of an accepted story's last commit is a waiver until the rest follows", async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliverTwice(machine);
+  machine.git('cherry-pick', delivery.commit);
+  expect((await machine.json(['accept', id])).waivers).toMatchObject([{ kind: 'merge' }]);
+  machine.git('cherry-pick', `${delivery.commit}^`);
+  expect(await machine.json(['receipt', id])).toMatchObject({ waivers: [], landed: { isVerifiedTree: true } });
 });
 
 test('a story on origin/main is done once that holds its work, with a waiver if it had moved', async () => {

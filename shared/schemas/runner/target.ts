@@ -27,6 +27,8 @@ export const TargetSeen = z.object({
   behind: z.boolean(),
   conflicts: z.array(z.string()),
   merged: Merged.optional(),
+  /** The target's copy of the work's last commit, if it lacks those before it. */
+  partialCopy: Commit.optional(),
   /** The tip of the story's own branch, if that was read. */
   branchTip: Commit.optional(),
   branchChanges: BranchChanges.optional(),
@@ -49,6 +51,8 @@ export interface WorkOnTarget extends Change {
   versions?: Change[];
   /** The existing work that the story began with. A fix of it does not have it in its history. */
   existing?: Change;
+  /** Whether the base holds an earlier story's work that has yet to land. */
+  isStacked?: boolean;
   /** What people were last seen to have added to the delivered branch, newest first. */
   addedCommits?: string[];
 }

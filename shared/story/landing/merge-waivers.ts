@@ -12,6 +12,7 @@ type MergeWaiver = Pick<Waiver, 'kind' | 'message'>;
 export const waiversOfMerge = (story: Story, attempt: Attempt): MergeWaiver[] => [
   ...waiversOfEarlyMerge(story, attempt),
   ...waiversOfUntestedMerge(story, attempt),
+  ...waiversOfPartialCopy(story, attempt),
   ...waiversOfWithdrawnEarlierWork(story, attempt),
 ];
 
@@ -44,6 +45,14 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
   if (landed.isVerifiedTree) return [];
   const how = landed.isByHand ? 'by hand' : 'by the git host';
   const message = `The work was merged ${how} into ${landed.branch ?? source.baseBranch} at ${shortCommit(landed.commit)}, whose files are not the ones that passed the gate.`;
+  return [{ kind: 'merge', message }];
+}
+
+/** While the story is open, landing it still brings the rest. */
+function waiversOfPartialCopy(story: Story, attempt: Attempt): MergeWaiver[] {
+  const { status, landed, targetSeen } = story;
+  if (status !== 'DONE' || landed || !targetSeen?.partialCopy || targetSeen.commit !== attempt.work?.commit) return [];
+  const message = `${shortCommit(targetSeen.partialCopy)} on ${story.source.baseBranch ?? story.file.base} is a copy of only the work's last commit. No gate has tested it without the commits before it.`;
   return [{ kind: 'merge', message }];
 }
 

@@ -48,6 +48,10 @@ function versionsOf(attempt: Attempt): Change[] {
 export const existingWorkOf = (story: Story): SealedWork | undefined =>
   rootAttempt(story).position.attempts.find(({ work }) => story.from && work?.commit === story.from)?.work;
 
+/** Whether the story builds on an earlier one that has yet to land. */
+const isStacked = ({ after }: Story): boolean =>
+  after.some(({ progress, droppedBy }) => !droppedBy && progress?.state !== 'landed');
+
 export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
   const { targetSeen } = story;
   const { commit, base } = workOf(attempt);
@@ -61,6 +65,7 @@ export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
     versions: versionsOf(attempt),
     ...(existing && existing.commit !== commit && { existing: { commit: existing.commit, base: existing.base } }),
     ...(addedCommits && { addedCommits }),
+    ...(isStacked(story) && { isStacked: true }),
   };
 }
 
@@ -126,8 +131,7 @@ export function targetView(story: Story): StorySummary['target'] {
   const root = rootAttempt(story);
   const attempt = attemptToCompare(story);
   const changed = !story.landed && branchChangesOf(story) && { isBranchChanged: true };
-  const isStacked = story.after.some(({ progress, droppedBy }) => !droppedBy && progress?.state !== 'landed');
-  if (!attempt || story.landed || isStacked) return { branch, behind: false, conflicts: [], ...changed };
+  if (!attempt || story.landed || isStacked(story)) return { branch, behind: false, conflicts: [], ...changed };
   const seen = story.targetSeen?.commit === workOf(attempt).commit ? story.targetSeen : undefined;
   const unresolved = root.work?.merge?.conflicts.map(({ path }) => path).slice(0, 20) ?? [];
   if (unresolved.length > 0) return { branch, behind: true, conflicts: unresolved };
