@@ -1,10 +1,10 @@
 import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
 import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
-import { changedPaths, commitsTouching, containsCommit, revList } from './git-history.ts';
+import { changedPaths, commitsTouching, containsCommit, revList, statusesOfPaths } from './git-history.ts';
 import { type MergedTree, mergeTrees } from './merge-trees.ts';
 import { isPastBase, mergeWithTarget } from './merge-with-target.ts';
-import { rewrittenCopyOf } from './rewritten-copy.ts';
+import { type Copy, rewrittenCopyOf } from './rewritten-copy.ts';
 
 const maxListed = 20;
 
@@ -29,23 +29,41 @@ export async function compareWithTarget(
     if (merged.isVerifiedTree || !(await lacksAllOf(repository, work, first))) return { ...upToDate, merged };
   }
   if (common === tip && (await containsCommit(repository, tip, base)) && (await isPastBase(repository, work, tip)))
-    return upToDate;
+    return { ...upToDate, ...(work.deliveries.some((each) => each.commit === tip) && { partialCopy: tip }) };
 
-  // A list may compare many stories, and most share no file with what the target has gained.
-  const [byStory, byTarget] = await Promise.all([changedPaths(repository, base, commit), pathsByTarget()]);
-  if (new Set(byStory).isDisjointFrom(new Set(byTarget))) return { ...upToDate, behind: true };
-  const merge = await mergeWithTarget(repository, work, tip);
-  const behind = { ...upToDate, behind: true, conflicts: merge.conflicts.slice(0, maxListed) };
-  const lacking = await changedPaths(repository, tip, merge.tree);
-  const mayHoldAll = merge.conflicts.length === 0 && new Set(lacking).isDisjointFrom(new Set(byTarget));
-  // After a squash, people may have moved or deleted a file that the work added.
-  // Work that takes back some of an earlier story's adds nothing to a target that has neither, so it must hold both.
-  const whole = work.isStacked && common ? { base: common, commit, deliveries: [] } : work;
-  const addsNone = !work.isStacked && lacking.length === 0;
-  const exact = mayHoldAll && ((await firstCopy(repository, whole, tip)) ?? (addsNone && tip));
-  const copy = exact ? { id: exact, isWhole: true } : await editedCopy(repository, work, tip);
+  const { conflicts, copy } = await tryMerge(repository, work, tip, common, pathsByTarget());
   if (copy?.isWhole) return { ...upToDate, merged: await mergedAt(repository, work, copy.id, tip) };
-  return { ...behind, ...(copy && { partialCopy: copy.id }) };
+  return { ...upToDate, behind: true, conflicts: conflicts.slice(0, maxListed), ...(copy && { partialCopy: copy.id }) };
+}
+
+/** Finds the conflicts with a target that has moved, and the copy of the work that it may hold. */
+async function tryMerge(
+  repository: Repository,
+  work: WorkOnTarget,
+  tip: string,
+  common: string | undefined,
+  pathsByTarget: Promise<string[]>,
+): Promise<{ conflicts: string[]; copy?: Copy }> {
+  const { base, commit, isStacked } = work;
+  const [byStory, byTarget] = await Promise.all([
+    statusesOfPaths(repository, base, commit),
+    pathsByTarget.then((paths) => new Set(paths)),
+  ]);
+  // A list may compare many stories, and most share no file with what the target has gained. People may have put new
+  // files elsewhere, though, or taken an earlier delivery that changed others.
+  if (byTarget.isDisjointFrom(byStory)) {
+    const onlyAdds = byStory.values().every((status) => status === 'A');
+    const mayBeCopied = common !== commit && (onlyAdds || work.deliveries.length > 1);
+    return { conflicts: [], copy: mayBeCopied ? await editedCopy(repository, work, tip) : undefined };
+  }
+  const { tree, conflicts } = await mergeWithTarget(repository, work, tip);
+  const lacking = new Set(await changedPaths(repository, tip, tree));
+  // After a squash, people may have moved or deleted a file that the work added.
+  const mayHoldAll = conflicts.length === 0 && lacking.isDisjointFrom(byTarget);
+  // Work that takes back some of an earlier story's adds nothing to a target that has neither, so it must hold both.
+  const whole = isStacked && common ? { base: common, commit, deliveries: [] } : work;
+  const exact = mayHoldAll && ((await firstCopy(repository, whole, tip)) ?? (!isStacked && lacking.size === 0 && tip));
+  return { conflicts, copy: exact ? { id: exact, isWhole: true } : await editedCopy(repository, work, tip) };
 }
 
 /** Undefined if the branch holds nothing that the commit lacks. */

@@ -20,6 +20,12 @@ export async function containsCommit(repository: Repository, descendant: string,
 export const changedPaths = (repository: Repository, from: string, to: string): Promise<string[]> =>
   gitFields(repository, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]);
 
+/** Git's letter for each changed path, such as `A` for one that was added. */
+export async function statusesOfPaths(repository: Repository, from: string, to: string): Promise<Map<string, string>> {
+  const fields = await gitFields(repository, ['diff-tree', '-r', '-z', '--name-status', '--no-renames', from, to]);
+  return new Map(fields.flatMap((path, index) => (index % 2 === 1 ? [[path, fields[index - 1] ?? '']] : [])));
+}
+
 export const pathspecOf = (paths: string[]): string[] =>
   paths.slice(0, maxPathsSearched).map((path) => `:(literal)${path}`);
 

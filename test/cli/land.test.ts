@@ -232,6 +232,27 @@ test("a cherry-pick of an accepted story's last commit is a waiver until the res
   expect(await machine.json(['receipt', id])).toMatchObject({ waivers: [], landed: { isVerifiedTree: true } });
 });
 
+test.each(['has moved', 'has not moved'])(
+  'a merge of a rejected delivery into a target that %s is a waiver',
+  async (how) => {
+    const machine = newMachine();
+    const { id, delivery } = await deliverTwice(machine);
+    await machine.json(['accept', id]);
+    if (how === 'has moved') machine.commit({ 'other.txt': '' });
+    machine.git('merge', '--no-edit', `${delivery.commit}^`);
+    expect((await machine.json(['receipt', id])).waivers).toMatchObject([{ kind: 'merge' }]);
+  },
+);
+
+test("an amend that moves the story's only new file is a waiver", async () => {
+  const machine = newMachine();
+  const { id, delivery } = await deliver(machine, 'a', { 1: { 'a.txt': 'A\n' } });
+  machine.git('merge', delivery.commit);
+  machine.git('mv', 'a.txt', 'b.txt');
+  machine.git('commit', '--amend', '--no-edit');
+  expect(await machine.json(['receipt', id])).toMatchObject({ landed: { isVerifiedTree: false } });
+});
+
 test('a story on origin/main is done once that holds its work, with a waiver if it had moved', async () => {
   const machine = newMachine();
   machine.git('update-ref', 'refs/remotes/origin/main', 'main');

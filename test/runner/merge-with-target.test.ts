@@ -450,3 +450,23 @@ test('a squash has brought the work to the target, though people have backed out
   const tip = commitOn(squash, { 'a.txt': lines({ 0: 'good' }) });
   expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).merged?.commit).toBe(squash);
 });
+
+test.each([
+  [['Raise n'], 'Raise n (#1)', true],
+  [['Raise n', 'Document n'], 'Feature (#1)\n\n* Raise n\n\n* Document n', true],
+  [['Raise n', 'Document n'], 'Feature (#1)\n\n* Raise n\n\n* Other', false],
+])("existing work of the commits %j is known in GitHub's squash %j: %s", async (subjects, message, isMerged) => {
+  const { repo, base, commitOn, run } = newRepository();
+  const commitAs = (subject, parent, files) => {
+    commitOn(parent, files);
+    run('commit', '--amend', '-m', subject);
+    return run('rev-parse', 'HEAD');
+  };
+  const commit = subjects.reduce(
+    (parent, subject) => commitAs(subject, parent, { 'a.txt': lines({ 0: subject }) }),
+    base,
+  );
+  const tip = commitAs(message, base, { 'a.txt': lines({ 0: 'resolved' }) });
+  const { merged } = await compareWithTarget(repo, { base, commit, deliveries: [] }, tip);
+  expect(merged).toEqual(isMerged ? { commit: tip, isVerifiedTree: false } : undefined);
+});

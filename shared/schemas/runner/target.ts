@@ -27,7 +27,7 @@ export const TargetSeen = z.object({
   behind: z.boolean(),
   conflicts: z.array(z.string()),
   merged: Merged.optional(),
-  /** The target's copy of the work's last commit, if it lacks those before it. */
+  /** A commit of the target that has only part of the work: an earlier delivery, or the last commit alone. */
   partialCopy: Commit.optional(),
   /** The tip of the story's own branch, if that was read. */
   branchTip: Commit.optional(),

@@ -52,7 +52,7 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
 function waiversOfPartialCopy(story: Story, attempt: Attempt): MergeWaiver[] {
   const { status, landed, targetSeen } = story;
   if (status !== 'DONE' || landed || !targetSeen?.partialCopy || targetSeen.commit !== attempt.work?.commit) return [];
-  const message = `${shortCommit(targetSeen.partialCopy)} on ${story.source.baseBranch ?? story.file.base} is a copy of only the work's last commit. No gate has tested it without the commits before it.`;
+  const message = `${shortCommit(targetSeen.partialCopy)} on ${story.source.baseBranch ?? story.file.base} has only part of this story's commits, and not the work that was accepted.`;
   return [{ kind: 'merge', message }];
 }
 
