@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { tribunalIdentity } from '../schemas/runner/commit-style.ts';
 import { git, gitFields, type Repository } from './git.ts';
 
@@ -21,7 +22,42 @@ export async function mergeTrees(
   );
 }
 
+/** The last side's `merge=union` attributes apply. */
 export async function mergeCommits(repository: Repository, sides: string[]): Promise<MergedTree> {
+  const merged = await mergeOnce(repository, sides);
+  const side = sides.at(-1) ?? '';
+  const attributes = merged.conflicts.length > 0 && (await unionAttributesOf(repository, side));
+  if (!attributes) return merged;
+  // Git reads attributes only from a checkout, and there is none here.
+  const file = `${repository.cwd}/${side}.attributes`;
+  await writeFile(file, attributes);
+  return mergeOnce({ ...repository, settings: [...(repository.settings ?? []), `core.attributesFile=${file}`] }, sides);
+}
+
+/** The lines of a commit's `.gitattributes` files that set `merge=union`, with their patterns counted from the root. */
+async function unionAttributesOf(repository: Repository, commit: string): Promise<string> {
+  const args = [
+    'grep',
+    '-z',
+    '--no-line-number',
+    '--no-column',
+    '--no-color',
+    '-F',
+    'merge=union',
+    commit,
+    '--',
+    ':(glob)**/.gitattributes',
+  ];
+  const found = await git(repository, args, { allowsExitCode1: true });
+  return [...found.matchAll(/^\w+:(.*)\.gitattributes\0\s*([^#\s]\S*)/gm)]
+    .map(
+      ([, folder, pattern = '']) =>
+        `/${folder}${pattern.includes('/') ? '' : '**/'}${pattern.replace(/^\//, '')} merge=union\n`,
+    )
+    .join('');
+}
+
+async function mergeOnce(repository: Repository, sides: string[]): Promise<MergedTree> {
   const args = [
     'merge-tree',
     '--write-tree',

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -469,4 +469,16 @@ test.each([
   const tip = commitAs(message, base, { 'a.txt': lines({ 0: 'resolved' }) });
   const { merged } = await compareWithTarget(repo, { base, commit, deliveries: [] }, tip);
   expect(merged).toEqual(isMerged ? { commit: tip, isVerifiedTree: false } : undefined);
+});
+
+test.each([
+  ['.gitattributes', 'notes.md merge=union\n', []],
+  ['docs/.gitattributes', '/*.md text merge=union\r\n', []],
+  ['.gitattributes', '/notes.md merge=union\n# docs/* merge=union\n', ['docs/notes.md']],
+])('%s with %j leaves the conflicts %j', async (path, text, conflicts) => {
+  const { repo, base: root, commitOn } = newRepository();
+  mkdirSync(join(repo.cwd, '../docs'));
+  const base = commitOn(root, { [path]: text, 'docs/notes.md': 'First.\n' });
+  const [commit, tip] = ['Story', 'Main'].map((line) => commitOn(base, { 'docs/notes.md': `First.\n${line}\n` }));
+  expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).conflicts).toEqual(conflicts);
 });
