@@ -199,24 +199,35 @@ async function pinLocalRevisions({ repository: path, ...wanted }: RevisionsToPin
   };
   const unknown = (field: string, name: string) => `${field}: ${path} has no branch, tag or commit "${name}".`;
   const revParse = (...args: string[]) => gitOrEmpty(path, 'rev-parse', ...args);
-  const refBehind = async (name?: string) =>
-    name && (await revParse('--symbolic-full-name', name.replace(/(?:[~^]|@\{).*/, '')))[0];
+  const fullNameOf = async (name: string) => {
+    const resolve = async (each: string) => (await revParse('--symbolic-full-name', each))[0];
+    // A clone has most of its branches only under `origin/`.
+    return (await resolve(name)) ?? resolve(`origin/${name}`);
+  };
+  const refBehind = (name?: string) => name && fullNameOf(name.replace(/(?:[~^]|@\{).*/, ''));
 
-  const [baseCommit, fromCommit, [top], [ref], branches, ...named] = await Promise.all([
+  const [baseCommit, fromCommit, [top], ref, branches, ...named] = await Promise.all([
     requireCommit(
       base ?? 'HEAD',
       base ? unknown('base', base) : `The repository ${path} has no commits. Make a first commit to build on.`,
     ),
     from && requireCommit(from, unknown('from', from)),
     isBare === 'true' ? [] : revParse('--show-toplevel'),
-    revParse('--symbolic-full-name', base ?? 'HEAD'),
+    fullNameOf(base ?? 'HEAD'),
     gitOrEmpty(path, 'for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads'),
     refBehind(base),
     refBehind(from),
   ]);
   const baseBranch = ref?.match(/^refs\/heads\/(.+)/)?.[1];
+  const remoteBranch = ref?.match(/^refs\/remotes\/(.+)/)?.[1];
   return {
-    source: { repository: top ?? gitFolder, base: baseCommit, baseBranch, otherRefs: otherRefsAmong(...named) },
+    source: {
+      repository: top ?? gitFolder,
+      base: baseCommit,
+      baseBranch,
+      remoteBranch,
+      otherRefs: otherRefsAmong(...named),
+    },
     from: fromCommit,
     branches,
   };

@@ -34,7 +34,10 @@ export async function savedReceiptSubject(path: string, flags: Flags): Promise<S
   if (!clone)
     throw new Refusal('invalid', `This folder is not in a repository. Run this in a clone that has ${commit}.`);
   if (!(await hasCommit(clone, commit)))
-    throw new Refusal('not_found', `This clone does not have the commit. Fetch it: git fetch origin ${commit}`);
+    throw new Refusal(
+      'not_found',
+      `This clone does not have the commit. Work that was reviewed uncommitted is in no clone. Otherwise, fetch it: git fetch origin ${commit}`,
+    );
   // A shallow clone may lack the base.
   const start = (await hasCommit(clone, storyBase)) ? { base: storyBase, baseBranch: target } : { base: commit };
   return { evidence, source: { repository: clone, ...start }, clone, allowances: await allowancesOfFlags(flags) };

@@ -36,10 +36,11 @@ interface MergeOptions {
 /** Merges the target's tip into some work. If that conflicts, the commit holds markers and can never pass the gate. */
 export async function commitOfMerge(repo: Repository, work: WorkOnTarget, options: MergeOptions): Promise<Work> {
   const { target, tip, parent = tip, message } = options;
-  const { tree, conflicts } = await mergeWithTarget(repo, work, tip);
+  const { tree, conflicts, keptPaths } = await mergeWithTarget(repo, work, tip);
   // Even a branch that holds the tip is merged, so an earlier story that was left out is never among the first parents.
   const parents = [...new Set([tip, parent])];
   const merge: TargetMerge = { target, conflicts: [], messages: await messagesOf(repo, work, tip, conflicts) };
+  if (keptPaths.length > 0) merge.keptPaths = listPaths(keptPaths);
   for (const path of conflicts.slice(0, maxConflictsTracked))
     merge.conflicts.push(
       await conflictAt(repo, path, { merged: tree, story: work.commit, target: tip, base: work.base }),

@@ -80,7 +80,12 @@ async function withGateOfMerge(
   const merged = await commitOfMerge(
     repo,
     { ...work, deliveries: [] },
-    { target, tip: repo.base, parent: work.parent, message: `Merge ${place}` },
+    {
+      target,
+      tip: repo.base,
+      parent: work.commit === options.adopted ? work.commit : work.parent,
+      message: `Merge ${place}`,
+    },
   );
   if (own.faults.length > 0 || (merged.tree === (await treeOf(repo, repo.base)) && !merged.leftOut))
     return { ...own, faults: [...withAdviceToMerge(own, target), ...(merged.leftOut ?? [])] };
@@ -99,7 +104,7 @@ async function withGateOfMerge(
 /** The target may have gained a check and its script, or a repair, since the work left it. */
 function withAdviceToMerge({ faults, checks }: Gate, target: string): GateFault[] {
   if (!checks.some(({ onBase }) => onBase === 'failed')) return faults;
-  const message = `The base here is the commit at which the work left ${target}, which has moved since. If ${target} passes these checks, merge it into the work first.`;
+  const message = `The base here is the commit at which the work left ${target}, which has moved since. If ${target} passes these checks, the work needs a merge with it, from which a fix attempt starts.`;
   return [...faults, { kind: 'check', message }];
 }
 

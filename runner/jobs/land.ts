@@ -15,8 +15,8 @@ type LandSpec = Extract<RunSpec, { kind: 'land' }>;
 
 /** Moves the target to the verified commit, unless it has moved on. None of the repository's code runs. */
 export async function land(run: JobContext, repo: TrustedRepo, runSpec: LandSpec): Promise<void> {
-  const { target, work, input, branch } = runSpec;
-  await fetchInputs(repo, run.api, [input]);
+  const { target, work, input, existing, branch } = runSpec;
+  await fetchInputs(repo, run.api, existing ? [input, existing] : [input]);
   const githubModule = run.runEnvironment.github && (await import('./merge-pull-request.ts'));
   const onGithub = await githubModule?.openPullRequestLanding(run, runSpec);
   const branchTip = await fetchTip(repo, repo.remote, branch);

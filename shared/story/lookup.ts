@@ -67,3 +67,6 @@ export function mergeToFix({ previous, update, runs }: Attempt): TargetMerge | u
   if (!previous || previous.decision?.approved) return undefined;
   return previous.work?.merge ?? mergeToFix(previous);
 }
+
+/** The branch that the work is meant for. A clone may know it only as `origin/main`, which is no target, since Tribunal cannot move it. */
+export const intendedBranchOf = ({ source }: Story): string | undefined => source.baseBranch ?? source.remoteBranch;

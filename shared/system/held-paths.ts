@@ -7,22 +7,22 @@ import { rewrittenCopyOf } from './rewritten-copy.ts';
 const diffTree = ['diff-tree', '-r', '-z'];
 
 /**
- * The paths of a change that the target has taken since `base`, and has not reverted. Some commit must have held the whole
- * change, or be known as a copy of it. A like edit in only some files, such as a version bump or a hotfix, is the target's own.
+ * The paths in which the target has gained a change since `base`, and has not reverted it. It was taken from the story if some
+ * commit held all of it, or is known as its copy. A like edit in only some files, such as a hotfix, may be the target's own.
  */
 export async function pathsHeldByTarget(
   repository: Repository,
   change: Change,
   base: string,
   tip: string,
-): Promise<string[]> {
+): Promise<{ paths: string[]; isTaken: boolean }> {
   const all = await changedPaths(repository, change.base, change.commit);
   const sinceChange = new Set(await changedPaths(repository, change.base, base));
   const paths = all.filter((path) => !sinceChange.has(path));
   const commits = paths.length > 0 ? await commitsTouching(repository, base, tip, paths) : [];
-  if (commits.length === 0) return [];
+  if (commits.length === 0) return { paths: [], isTaken: false };
   const atTip = await pathsWithChange(repository, change, tip, paths);
-  if (atTip.length === paths.length) return atTip;
+  if (atTip.length === paths.length) return { paths, isTaken: true };
 
   const revert = { base: change.commit, commit: change.base };
   let held = new Set<string>();
@@ -34,8 +34,8 @@ export async function pathsHeldByTarget(
       wasWhole = true;
     }
   }
-  const isTaken = wasWhole || (atTip.length > 0 && (await rewrittenCopyOf(repository, change, tip))?.isWhole);
-  return isTaken ? [...held.union(new Set(atTip))] : [];
+  const copy = !wasWhole && atTip.length > 0 ? await rewrittenCopyOf(repository, change, tip) : undefined;
+  return { paths: [...held.union(new Set(atTip))], isTaken: wasWhole || Boolean(copy?.isWhole) };
 }
 
 /** Those of the paths in which a commit holds all that a change did. */

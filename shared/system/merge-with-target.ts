@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Change, WorkOnTarget } from '../schemas/runner/target.ts';
-import { git, gitFields, type Repository, repositoryWithEnv } from './git.ts';
+import { git, gitFields, type Repository, repositoryWithEnv, unlessGitFails } from './git.ts';
 import { changedPaths, containsCommit, mergeBase, pathspecOf } from './git-history.ts';
 import { pathsHeldByTarget } from './held-paths.ts';
 import { commitOfFiles, type MergedTree, mergeCommits, mergeTrees } from './merge-trees.ts';
@@ -58,7 +59,8 @@ async function versionsOf(
   const { existing, commit, versions = work.deliveries } = work;
   const hasCommon = common && (await isPastBase(repository, { ...work, base }, common));
   const [merged, later]: [Change[], Change[]] = [[], []];
-  if (existing && (await containsCommit(repository, existing.commit, existing.base))) merged.push(existing);
+  const fork = existing && (await unlessGitFails(mergeBase(repository, existing.commit, existing.base)));
+  if (fork) merged.push({ commit: existing.commit, base: fork });
   for (const version of versions) {
     if (version.commit === commit || !(await containsCommit(repository, commit, version.commit))) continue;
     (hasCommon && (await containsCommit(repository, common, version.commit)) ? merged : later).push(version);
@@ -67,21 +69,38 @@ async function versionsOf(
   return [...merged, ...(hasCommon ? [{ base, commit: common }] : []), ...later];
 }
 
+export interface MergeWithTarget extends MergedTree {
+  /** The files in which the target has the same change as an earlier version, and keeps what the work has since dropped. */
+  keptPaths: string[];
+}
+
 /**
  * Applies the story's changes to the target's tip. Where the target already holds an earlier version of the work, by
  * a merge or a squash, only what the story has changed since that version is applied.
  */
-export async function mergeWithTarget(repository: Repository, work: WorkOnTarget, tip: string): Promise<MergedTree> {
+export async function mergeWithTarget(
+  repository: Repository,
+  work: WorkOnTarget,
+  tip: string,
+): Promise<MergeWithTarget> {
   const common = await commonHistory(repository, tip, work.commit);
   const base = await baseGiven(repository, work, common);
   const plain = await mergeTrees(repository, base, work.commit, tip);
-  const held = new Map<string, string>();
-  for (const earlier of await versionsOf(repository, work, base, common))
-    for (const path of await pathsHeldByTarget(repository, earlier, base, tip)) held.set(path, earlier.commit);
-  if (plain.conflicts.length > 0)
-    for (const path of await pathsHeldByTarget(repository, work, base, tip)) held.set(path, work.commit);
-  if (held.size === 0) return plain;
-  return mergeTrees(repository, await treeWithVersions(repository, base, held), work.commit, tip);
+  const versions = await versionsOf(repository, work, base, common);
+  const [taken, alike] = [new Map<string, string>(), new Map<string, string>()];
+  for (const version of plain.conflicts.length > 0 ? [...versions, work] : versions) {
+    const { paths, isTaken } = await pathsHeldByTarget(repository, version, base, tip);
+    for (const path of paths) for (const held of isTaken ? [taken, alike] : [alike]) held.set(path, version.commit);
+  }
+  const mergeSince = async (held: Map<string, string>) =>
+    held.size === 0 ? plain : mergeTrees(repository, await treeWithVersions(repository, base, held), work.commit, tip);
+  const merged = await mergeSince(taken);
+  if (isDeepStrictEqual(taken, alike)) return { ...merged, keptPaths: [] };
+
+  const ifTaken = await mergeSince(alike);
+  const conflicts = new Set([...merged.conflicts, ...ifTaken.conflicts]);
+  const keptPaths = (await changedPaths(repository, merged.tree, ifTaken.tree)).filter((path) => !conflicts.has(path));
+  return { ...merged, keptPaths };
 }
 
 /** The base's tree, with each of these paths as it is in the commit that is given for it. */

@@ -410,13 +410,13 @@ test.each(['update', 'land'])('%s lands a story that a broken target held, once 
   expect(await machine.json([command, id])).toMatchObject({ landed: { isVerifiedTree: true } });
 });
 
-test("the target's own copy of a change stays when the story drops that change", async () => {
+test("the target's own copy of a change stays when the story drops that change, which is a waiver", async () => {
   const machine = newMachine({ 'old.txt': 'Wrong.\n' });
   const attempts = { 1: { 'a.txt': '', 'old.txt': 'Right.\n' }, 2: { 'old.txt': 'Wrong.\n' } };
   const { id } = await deliver(machine, 'a', attempts);
   machine.commit({ 'old.txt': 'Right.\n' });
   await machine.json(['reject', id, '--reason', 'Leave old.txt alone. It was fixed on main.']);
-  await machine.json(['resume', id]);
+  expect((await machine.json(['resume', id])).waivers).toMatchObject([{ kind: 'conflict' }]);
   await machine.json(['land', id]);
   expect(['a.txt', 'old.txt'].map(machine.read)).toEqual(['', 'Right.\n']);
 });

@@ -276,17 +276,53 @@ test('a clean checkout of the target has nothing to review, and a deployment is 
   expect([remote.exitCode, remote.stderr]).toEqual([2, expect.stringContaining('Nothing was sent')]);
 });
 
-test('with origin/main as its base, the fix of a branch must pass on their merge too', async () => {
+test('with origin/main as its base, the fix of a branch starts from their merge', async () => {
   const { machine } = withBranch();
   machine.git('switch', '--detach', 'main');
-  machine.git('update-ref', 'refs/remotes/origin/main', machine.commit({ 'teammate.txt': '' }));
+  const tip = machine.commit({ 'teammate.txt': '' });
+  machine.git('update-ref', 'refs/remotes/origin/main', tip);
   machine.git('switch', 'main');
   machine.commit({ 'stray.txt': '' });
-  const check = 'test -e work.txt && test ! -e teammate.txt';
-  const { id } = await machine.json(review('{}', '--fix', '--check', check));
-  const { headline, attempts } = await machine.json(['receipt', id]);
-  expect(headline.kind).toBe('not_verified');
-  expect(attempts[1].gate.faults[0].message).toContain('passes alone, but not once it is merged with origin/main');
+  const { id } = await machine.json(review('{}', '--fix', '--check', 'test -e work.txt && test -e teammate.txt'));
+  const { headline, commit } = await machine.json(['receipt', id]);
+  expect([headline.kind, machine.git('rev-parse', `${commit}^`)]).toEqual(['verified', tip]);
+});
+
+test.each([[[]], [['--base', 'main']], [['--base', 'origin/HEAD']]])(
+  'a clone with no main of its own tests the merge with origin/main, given %j',
+  async (base) => {
+    const { machine } = withBranch();
+    machine.git('switch', 'main');
+    machine.git('update-ref', 'refs/remotes/origin/main', machine.commit({ 'teammate.txt': '' }));
+    machine.git('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/main');
+    machine.git('switch', 'feature');
+    machine.git('branch', '-D', 'main');
+    const { exitCode, stdout } = await machine.tribunal(review('{}', ...base, '--check', 'test ! -e teammate.txt'));
+    expect([exitCode, stdout]).toEqual([4, expect.stringContaining('once it is merged with origin/main')]);
+  },
+);
+
+test('the trial merge of a branch that is behind is a merge commit', async () => {
+  const { machine } = withBranch();
+  machine.git('switch', 'main');
+  machine.commit({ 'teammate.txt': '' });
+  const check = '! git log --no-merges --format=%s | grep Merge';
+  expect((await machine.tribunal(review('{}', '--check', check))).exitCode).toBe(0);
+});
+
+test.each([
+  ['passes alone', 'true'],
+  ['fails on its merge', 'test ! -e debug.txt || test ! -e teammate.txt'],
+])('a fix that only deletes a file of work that %s still lands after a squash of that work', async (_, check) => {
+  const { machine } = withBranch(undefined, { 'debug.txt': 'Left in.\n' });
+  machine.git('switch', 'main');
+  machine.commit({ 'teammate.txt': '' });
+  const script = { ...JSON.parse(rejects), 'builder work 2': { write: { 'debug.txt': null } } };
+  const { id } = await machine.json(review(JSON.stringify(script), '--fix', '--check', check));
+  machine.git('merge', '--squash', 'feature');
+  machine.commit({});
+  expect(await machine.json(['land', id])).toMatchObject({ waivers: [], landed: { isByHand: false } });
+  expect(machine.git('ls-files', 'debug.txt', 'src')).toBe('src/a.js');
 });
 
 test("the base that the default branch's config names is the review's base", async () => {

@@ -1,7 +1,7 @@
 // A scripted agent. The story's spec holds its script: JSON, from "ROLE NAME ATTEMPT" to what it does then.
 // " resumed" is added to the key once it has subtasks or answers. With no entry, it builds NAME.txt, or approves.
 // A planner's key is "planner", or "planner revising".
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 
 const job = JSON.parse(readFileSync(process.env.TRIBUNAL_JOB, 'utf8'));
 const isResumed = job.role === 'builder' && job.subtasks.length + job.answers.length > 0;
@@ -18,7 +18,7 @@ if (step.exit) process.exit(step.exit);
 
 if (job.role === 'builder') {
   const files = step.write ?? { [`${job.name}.txt`]: `attempt ${job.attempt}\n` };
-  for (const [path, text] of Object.entries(files)) writeFileSync(path, text);
+  for (const [path, text] of Object.entries(files)) text === null ? rmSync(path) : writeFileSync(path, text);
 } else if (job.role !== 'retro' && !job.planning && !step.calls) {
   const approved = !step.reject;
   const criteria = job.acceptanceCriteria.map(() => ({

@@ -40,6 +40,8 @@ export interface Source {
   base: string;
   /** The branch that the base was taken from, if it was one. */
   baseBranch?: string;
+  /** The same, if it was a clone's copy of a remote branch, such as `origin/main`. */
+  remoteBranch?: string;
   /** The refs that `base` and `from` named, if they are neither branches nor tags, such as `refs/pull/1/head`. */
   otherRefs?: string[];
 }
@@ -168,6 +170,7 @@ export type RunSpec =
       target: string;
       work: WorkOnTarget;
       input: CommitInput;
+      existing?: CommitInput;
       branch: string;
       pullRequest?: string;
       /** The target's commits that the work builds on. */

@@ -49,7 +49,7 @@ export interface WorkOnTarget extends Change {
   deliveries: Change[];
   /** The deliveries, and between them the branch as people left it. The deliveries alone if absent. */
   versions?: Change[];
-  /** The existing work that the story began with. A fix of it does not have it in its history. */
+  /** The existing work that the story began with, and the story's base, which may be past it. A fix does not have it in its history. */
   existing?: Change;
   /** Whether the base holds an earlier story's work that has yet to land. */
   isStacked?: boolean;

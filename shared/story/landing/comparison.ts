@@ -1,8 +1,9 @@
 import type { StoryStatus } from '../../schemas/api/views.ts';
 import type { TargetSeen, WorkOnTarget } from '../../schemas/runner/target.ts';
+import { intendedBranchOf } from '../lookup.ts';
 import { isActive, type PendingWork } from '../pending-work.ts';
 import type { Story } from '../state.ts';
-import { attemptToCompare, intendedBranchOf, workOnTarget } from './target.ts';
+import { attemptToCompare, workOnTarget } from './target.ts';
 import { lastLandingRun } from './turn.ts';
 
 /** All that is needed to compare a story with its target, and to tell whether the result is news. */

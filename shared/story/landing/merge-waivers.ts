@@ -2,7 +2,7 @@ import type { Waiver } from '../../schemas/api/views.ts';
 import { isNegatedGlob } from '../../schemas/config/config.ts';
 import { shortCommit } from '../../text/format.ts';
 import { withdrawnWorkIn } from '../after/withdrawn-work.ts';
-import { rootAttempt } from '../lookup.ts';
+import { intendedBranchOf, rootAttempt } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { checksOf, isSameData, termsOf } from '../terms.ts';
 
@@ -52,7 +52,7 @@ function waiversOfUntestedMerge({ landed, delivered, source }: Story, attempt: A
 function waiversOfPartialCopy(story: Story, attempt: Attempt): MergeWaiver[] {
   const { status, landed, targetSeen } = story;
   if (status !== 'DONE' || landed || !targetSeen?.partialCopy || targetSeen.commit !== attempt.work?.commit) return [];
-  const message = `${shortCommit(targetSeen.partialCopy)} on ${story.source.baseBranch ?? story.file.base} has only part of this story's commits, and not the work that was accepted.`;
+  const message = `${shortCommit(targetSeen.partialCopy)} on ${intendedBranchOf(story)} has only part of this story's commits, and not the work that was accepted.`;
   return [{ kind: 'merge', message }];
 }
 

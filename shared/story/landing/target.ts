@@ -3,7 +3,7 @@ import type { StorySummary } from '../../schemas/api/views.ts';
 import type { Change, TargetSeen, WorkOnTarget } from '../../schemas/runner/target.ts';
 import { stackedBases } from '../after/earlier-stories.ts';
 import type { Event } from '../events.ts';
-import { lineageOf, rootAttempt } from '../lookup.ts';
+import { intendedBranchOf, lineageOf, rootAttempt } from '../lookup.ts';
 import { workOf } from '../run-spec/inputs.ts';
 import type { Attempt, SealedWork, Story } from '../state.ts';
 import { closeAsDone } from '../status.ts';
@@ -12,12 +12,6 @@ import { attemptForReceipt } from '../waivers.ts';
 
 /** The branch that the story's base names. A story on a tag or a commit has none (rule 32). */
 export const targetOf = (story: Story): string | undefined => story.source.baseBranch;
-
-/** The branch that the work is meant for. A clone may know it only as `origin/main`, which Tribunal cannot move. */
-export function intendedBranchOf({ source, file }: Story): string | undefined {
-  const name = file.base?.replace(/^(refs\/)?remotes\//, '');
-  return source.baseBranch ?? (source.otherRefs?.includes(`refs/remotes/${name}`) ? name : undefined);
-}
 
 /** The deliveries that an attempt's work builds on, oldest first. */
 export const deliveriesOf = (attempt: Attempt): Change[] =>
@@ -44,9 +38,9 @@ function versionsOf(attempt: Attempt): Change[] {
   return versions;
 }
 
-/** The work that the story began with, as its first attempt stored it. */
+/** What the first attempt stored of the work that the story began with: that work, or its merge with the target. */
 export const existingWorkOf = (story: Story): SealedWork | undefined =>
-  rootAttempt(story).position.attempts.find(({ work }) => story.from && work?.commit === story.from)?.work;
+  story.from ? rootAttempt(story).position.attempts[0]?.work : undefined;
 
 /** Whether the story builds on an earlier one that has yet to land. */
 const isStacked = ({ after }: Story): boolean =>
@@ -55,7 +49,7 @@ const isStacked = ({ after }: Story): boolean =>
 export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
   const { targetSeen } = story;
   const { commit, base } = workOf(attempt);
-  const existing = existingWorkOf(story);
+  const { from, source } = story;
   const addedCommits = targetSeen?.commit === commit ? targetSeen.branchChanges?.addedCommits : undefined;
   return {
     commit,
@@ -63,7 +57,7 @@ export function workOnTarget(story: Story, attempt: Attempt): WorkOnTarget {
     target: intendedBranchOf(story),
     deliveries: deliveriesOf(attempt),
     versions: versionsOf(attempt),
-    ...(existing && existing.commit !== commit && { existing: { commit: existing.commit, base: existing.base } }),
+    ...(from && from !== commit && { existing: { commit: from, base: source.base } }),
     ...(addedCommits && { addedCommits }),
     ...(isStacked(story) && { isStacked: true }),
   };

@@ -1,6 +1,6 @@
 import type { CommitInput } from '../../schemas/runner/run-spec.ts';
 import { earlierInputs } from '../after/earlier-stories.ts';
-import { currentAttempt, expectDefined, isVerified } from '../lookup.ts';
+import { currentAttempt, expectDefined, intendedBranchOf, isVerified } from '../lookup.ts';
 import type { Attempt, Position, SealedWork, Story } from '../state.ts';
 
 export function inputOf({ commit, runId, bundleSha256, earlierBundles }: SealedWork): CommitInput {
@@ -34,6 +34,8 @@ export function baseInputs(story: Story, { parent, dependsOn, attempts }: Positi
 function rootBase(story: Story, attempts: Attempt[]): CommitInput[] {
   const work = attempts.findLast(({ work }) => work)?.work;
   if (!work) return earlierInputs(story);
+  // Existing work may have left its target long ago. Its fix starts from their merge, which is what must pass.
+  if (work.commit === story.from && !story.delivered && intendedBranchOf(story)) return [{ commit: story.source.base }];
   return [work.base === story.source.base ? { commit: work.base } : { ...inputOf(work), commit: work.base }];
 }
 

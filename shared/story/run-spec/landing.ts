@@ -1,8 +1,9 @@
-import type { GateSpec, RunSpec } from '../../schemas/runner/run-spec.ts';
+import type { CommitInput, GateSpec, RunSpec } from '../../schemas/runner/run-spec.ts';
+import type { WorkOnTarget } from '../../schemas/runner/target.ts';
 import { commitMessage } from '../../text/commit-message.ts';
 import { unlandedEarlier } from '../after/earlier-stories.ts';
-import { basesOnTarget, existingWorkOf, intendedBranchOf, targetOf, workOnTarget } from '../landing/target.ts';
-import { expectDefined, isRoot, lineageOf, mergeToFix } from '../lookup.ts';
+import { basesOnTarget, existingWorkOf, targetOf, workOnTarget } from '../landing/target.ts';
+import { expectDefined, intendedBranchOf, isRoot, lineageOf, mergeToFix } from '../lookup.ts';
 import type { Attempt, Story } from '../state.ts';
 import { commitSpecOf } from './commit.ts';
 import { inputOf, workOf } from './inputs.ts';
@@ -12,7 +13,6 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
   const sealed = workOf(updated);
   const target = expectDefined(targetOf(story), 'target');
   const work = workOnTarget(story, updated);
-  const existing = work.existing && existingWorkOf(story);
   const isDelivered = story.delivered?.attempt === updated;
   const isApproved = updated.decision?.approved;
   // After an edit of the gate, a later attempt holds the delivered commit.
@@ -26,7 +26,7 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
     target,
     work,
     input: inputOf(sealed),
-    existing: existing && inputOf(existing),
+    existing: existingInput(story, work),
     parent,
     isDelivered,
     leftOut: isApproved ? undefined : sealed.leftOut,
@@ -37,13 +37,20 @@ export function updateSpec(story: Story, attempt: Attempt, gate: GateSpec): RunS
   };
 }
 
+function existingInput(story: Story, { existing }: WorkOnTarget): CommitInput | undefined {
+  const work = existing && existingWorkOf(story);
+  return work && inputOf(work);
+}
+
 export function landSpec(story: Story, attempt: Attempt): RunSpec {
+  const work = workOnTarget(story, attempt);
   return {
     kind: 'land',
     bases: basesOnTarget(story, attempt),
     target: expectDefined(targetOf(story), 'target'),
-    work: workOnTarget(story, attempt),
+    work,
     input: inputOf(workOf(attempt)),
+    existing: existingInput(story, work),
     branch: story.branch,
     pullRequest: story.delivered?.delivery.pullRequest ?? undefined,
     wasQueued: attempt.landing?.runs.at(-2)?.end?.failure?.isQueued,
