@@ -47,7 +47,6 @@ test.each([
   'steps() { fail; echo built; }\ncd / && steps',
   'case a in a) fail && echo built;; esac',
   'fail &> /dev/null',
-  'value=$(fail; echo built)',
   'if [[ -n a ]]; then exit 1; fi',
   'if [ a == a ]; then exit 1; fi',
   'for file in a b; do fail && echo "$file"; done',
@@ -155,6 +154,24 @@ test.each([
 ])('the check %j exits with %i', async (line, status) => {
   const { file, args } = await shellProgram(line, 'check');
   expect(spawnSync(file, args, { cwd: folder }).status).toBe(status);
+});
+
+const lint = `sh -c 'echo src/a; exit 1'`;
+const searches = 'grep absent /dev/null; echo found';
+test.each([
+  `${lint} | grep -v legacy && exit 1 || exit 0`,
+  `${lint} | grep -v legacy; test $? -eq 1`,
+  `${lint} | grep -v legacy && { echo new; exit 1; }\necho done`,
+  `(${lint} | sort) && exit 1; true`,
+  `${lint} | sort || exit 0; false`,
+  `test -z "$(${searches})"`,
+  'test -z "$(for text in a b; do echo b | grep $text; done)"',
+  `{ ${searches}; } | diff - /dev/null`,
+  `diff <(${searches}) /dev/null`,
+  `while read line; do exit 1; done < <(${searches})`,
+])('the check %j fails, as it does in a plain shell', async (line) => {
+  const { file, args } = await shellProgram(line, 'check');
+  expect([spawnSync(file, ['-c', line]).status, spawnSync(file, args).status]).toEqual([1, 1]);
 });
 
 test('text in quotes and in a here-document stays as it is', async () => {

@@ -1,11 +1,12 @@
-import { type Pipeline, parse } from 'unbash';
+import { type Pipeline, parse, type Redirection, type Statement } from 'unbash';
+import { decisivePartsOf } from './chains.ts';
 import {
+  bodiesOf,
   type Insertion,
   isNegated,
   isSearch,
   programOf,
   simpleCommandOf,
-  statementsIn,
   testsText,
   withInsertions,
 } from './syntax.ts';
@@ -19,17 +20,30 @@ const firstFailure = '_first_failure() { for _code; do case $_code in 0|141) ;; 
  */
 export function failOnFailingPipes(script: string): string {
   if (/\b(pipefail|PIPESTATUS)\b/.test(script)) return script;
-  const insertions = statementsIn(parse(script).commands).flatMap(({ command, background }) =>
-    command.type === 'Pipeline' && !background && !isNegated(command) && !testsText(command) ? wrap(command) : [],
-  );
+  const insertions = decisivePipesIn(script, parse(script).commands).flatMap(wrap);
   return insertions.length > 0 ? firstFailure + withInsertions(script, insertions) : script;
 }
+
+/** A script that branches on a pipe, or reads its `$?`, expects the last command's exit code. */
+function decisivePipesIn(script: string, statements: readonly Statement[]): Pipeline[] {
+  return statements.flatMap(({ command, background }, index) => {
+    const next = statements[index + 1];
+    if (background || (next && script.slice(next.pos, next.end).includes('$?'))) return [];
+    return decisivePartsOf(command).flatMap((part) => [
+      ...(part.type === 'Pipeline' && !isNegated(part) && !testsText(part) ? [part] : []),
+      ...bodiesOf(part).flatMap((body) => decisivePipesIn(script, body.commands)),
+    ]);
+  });
+}
+
+const staysInLog = (redirect: Redirection) =>
+  redirect.type === 'Redirect' && redirect.operator === '>&' && ['1', '2'].includes(redirect.target?.value ?? '');
 
 function wrap(pipe: Pipeline): Insertion[] {
   const { commands } = pipe;
   const last = simpleCommandOf(pipe);
   // A `head` that shortens the log must let the program finish. Any other takes a sample, and may cut the program off.
-  const shortensLog = last?.name?.value === 'head' && last.redirects.every(({ operator }) => operator === '>&');
+  const shortensLog = last?.name?.value === 'head' && last.redirects.every(staysInLog);
   const sample = commands.findLastIndex((each) => programOf(each) === 'head' && !(shortensLog && each === last));
   const codes = commands.flatMap((each, index) =>
     index === commands.length - 1 || (index > sample && !isSearch(each)) ? [`"\${PIPESTATUS[${index}]}"`] : [],

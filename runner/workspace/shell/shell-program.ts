@@ -2,19 +2,14 @@ import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import type { StartedProgram } from '../../sandbox/sandbox.ts';
 
-const posixShell = { file: '/bin/sh', options: [], prelude: '' };
+const posixShell = { file: '/bin/sh', options: [] };
 
 /**
  * People write commands for bash. Dash takes `a &> log` for a background job and `[[ … ]]` for a false condition, so
  * such a check could never fail. With these options bash also runs a script for `sh` as dash would. Its POSIX mode is
  * not among them, since `echo -n` then prints "-n", and `source .env` does not look in the current folder.
  */
-const bashShell = {
-  file: '/bin/bash',
-  options: ['--norc', '-O', 'xpg_echo', '-O', 'expand_aliases'],
-  // The bash of macOS lacks this option.
-  prelude: 'shopt -s inherit_errexit 2>/dev/null || :; ',
-};
+const bashShell = { file: '/bin/bash', options: ['--norc', '-O', 'xpg_echo', '-O', 'expand_aliases'] };
 
 /** Given a pipe, ripgrep and its like search that and not the files, so `! rg TODO` could never fail. */
 const dropInput = 'exec </dev/null; ';
@@ -22,15 +17,19 @@ const dropInput = 'exec </dev/null; ';
 /** What a script is for. A reviewer's runs in /bin/sh, the shell that reviewers are told to write for. */
 export type ScriptKind = 'check' | 'setup' | 'service' | 'reviewer';
 
-/** A check, or any script of several lines, fails at its first command that fails. Any other line runs as typed. */
+/**
+ * A check, or any script of several lines, fails at its first command that fails. Any other line runs as typed. These
+ * changes may only add failures: a script that fails as typed must still fail.
+ */
 export async function shellProgram(script: string, kind: ScriptKind): Promise<StartedProgram> {
   const shell = kind === 'reviewer' || !existsSync(bashShell.file) ? posixShell : bashShell;
-  const start = kind === 'service' ? shell.prelude : shell.prelude + dropInput;
+  const start = kind === 'service' ? '' : dropInput;
   const isOneLine = !script.trim().includes('\n');
   // A line that reads `$?` sees to failures itself.
   const stopsOnFailure = !isOneLine || (kind === 'check' && script.includes(';') && !script.includes('$?'));
   let text = script;
   if (stopsOnFailure && isOneLine) text = (await import('./expected-failures.ts')).allowExpectedFailures(text);
+  if (stopsOnFailure) text = (await import('./whole-output.ts')).keepOutputWhole(text);
   if (kind === 'check' && shell === bashShell && text.includes('|'))
     text = (await import('./failing-pipes.ts')).failOnFailingPipes(text);
   if (stopsOnFailure) text = (await import('./failing-lines.ts')).exitOnFailingLines(text);

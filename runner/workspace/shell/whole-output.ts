@@ -1,0 +1,32 @@
+import { parse } from 'unbash';
+import { bodiesOf, type Command, type Insertion, statementsIn, testsText, withInsertions } from './syntax.ts';
+
+/**
+ * In `{ grep a x; grep b x; } | diff - /dev/null` and in `<(grep a x; grep b x)`, `-e` would stop at a search that finds
+ * nothing. Nobody reads that exit code, so the check would pass on half of the output. This turns `-e` off there.
+ */
+export function keepOutputWhole(script: string): string {
+  const insertions = statementsIn(parse(script).commands).flatMap(({ command }): Insertion[] => {
+    const stages = command.type === 'Pipeline' ? command.commands : [command];
+    const groups = testsText(command) ? stages.slice(0, -1).filter((stage) => bodiesOf(stage).length > 0) : [];
+    return [
+      ...groups.flatMap(({ pos, end }): Insertion[] => [
+        [pos, '{ set +e; '],
+        [end, '; }'],
+      ]),
+      ...stages.flatMap(substitutionsIn).map(({ pos }): Insertion => [pos + '<('.length, 'set +e; ']),
+    ];
+  });
+  return withInsertions(script, insertions);
+}
+
+function substitutionsIn(command: Command) {
+  const redirects = command.type === 'Command' || command.type === 'Redirected' ? command.redirects : [];
+  const words = [
+    ...(command.type === 'Command' ? command.args : []),
+    ...redirects.map((each) => (each.type === 'Redirect' ? each.target : undefined)),
+  ];
+  return words.flatMap((word) =>
+    word?.type === 'Word' ? (word.parts ?? []).filter(({ type }) => type === 'ProcessSubstitution') : [],
+  );
+}
