@@ -10,7 +10,7 @@ import type { Remote } from './remote.ts';
 
 /**
  * The run's own git directory, which untrusted code cannot write. It reads the story's base from the cache, and holds
- * what the run adds. It ignores `.gitattributes`, so a commit cannot change how it is diffed or merged.
+ * what the run adds. It ignores `.gitattributes`, so a commit cannot change how it is diffed.
  */
 export interface TrustedRepo extends Repository {
   folder: string;
@@ -38,7 +38,7 @@ export interface TrustedRepoLocation extends CacheAccess {
   defersHistory?: boolean;
 }
 
-const attributeOverrides = '* !diff !merge !conflict-marker-size -text -ident !eol !filter !working-tree-encoding\n';
+const attributeOverrides = '* !diff !conflict-marker-size -text -ident !eol !filter !working-tree-encoding\n';
 
 export async function openTrustedRepo(
   location: TrustedRepoLocation,

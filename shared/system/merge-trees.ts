@@ -1,6 +1,7 @@
-import { writeFile } from 'node:fs/promises';
+import { mkdtempDisposable, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { tribunalIdentity } from '../schemas/runner/commit-style.ts';
-import { git, gitFields, type Repository } from './git.ts';
+import { git, gitFields, type Repository, repositoryWithEnv } from './git.ts';
 
 export interface MergedTree {
   tree: string;
@@ -25,36 +26,23 @@ export async function mergeTrees(
 /** The last side's `merge=union` attributes apply. */
 export async function mergeCommits(repository: Repository, sides: string[]): Promise<MergedTree> {
   const merged = await mergeOnce(repository, sides);
-  const side = sides.at(-1) ?? '';
-  const attributes = merged.conflicts.length > 0 && (await unionAttributesOf(repository, side));
-  if (!attributes) return merged;
-  // Git reads attributes only from a checkout, and there is none here.
-  const file = `${repository.cwd}/${side}.attributes`;
-  await writeFile(file, attributes);
-  return mergeOnce({ ...repository, settings: [...(repository.settings ?? []), `core.attributesFile=${file}`] }, sides);
-}
+  if (merged.conflicts.length === 0) return merged;
+  // A merge reads attributes only from a checkout, and there is none here.
+  await using scratch = await mkdtempDisposable(join(repository.cwd, 'merge-'));
+  const indexed = repositoryWithEnv(repository, { GIT_INDEX_FILE: join(scratch.path, 'index') });
+  await git(indexed, ['read-tree', sides.at(-1) ?? '']);
+  const input = merged.conflicts.map((path) => `${path}\0`).join('');
+  const fields = await gitFields(indexed, ['check-attr', '--cached', '-z', '--stdin', 'merge'], { input });
+  const paths = merged.conflicts.filter((_, index) => fields[index * 3 + 2] === 'union');
+  if (paths.length === 0) return merged;
 
-/** The lines of a commit's `.gitattributes` files that set `merge=union`, with their patterns counted from the root. */
-async function unionAttributesOf(repository: Repository, commit: string): Promise<string> {
-  const args = [
-    'grep',
-    '-z',
-    '--no-line-number',
-    '--no-column',
-    '--no-color',
-    '-F',
-    'merge=union',
-    commit,
-    '--',
-    ':(glob)**/.gitattributes',
-  ];
-  const found = await git(repository, args, { allowsExitCode1: true });
-  return [...found.matchAll(/^\w+:(.*)\.gitattributes\0\s*([^#\s]\S*)/gm)]
-    .map(
-      ([, folder, pattern = '']) =>
-        `/${folder}${pattern.includes('/') ? '' : '**/'}${pattern.replace(/^\//, '')} merge=union\n`,
-    )
-    .join('');
+  const file = join(scratch.path, 'attributes');
+  await writeFile(
+    file,
+    paths.map((path) => `/${path.replace(/[\s\\*?[]/g, '?')} merge=union\n`),
+  );
+  const settings = [...(repository.settings ?? []), `core.attributesFile=${file}`];
+  return await mergeOnce({ ...repository, settings }, sides);
 }
 
 async function mergeOnce(repository: Repository, sides: string[]): Promise<MergedTree> {

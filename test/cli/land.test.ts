@@ -433,3 +433,11 @@ test('a branch that people only reworded is verified again, though the builder c
     commit: machine.git('rev-parse', delivery.branch),
   });
 });
+
+test('a file with merge=union lands with the lines of both sides, and with no model', async () => {
+  const machine = newMachine({ '.gitattributes': '*.md merge=union\n', 'our changes.md': 'First.\n' });
+  const { id } = await deliver(machine, 'a', { 1: { 'our changes.md': 'First.\nStory.\n' } });
+  machine.commit({ 'our changes.md': 'First.\nMain.\n' });
+  expect(agentRuns(await machine.json(['land', id]))).toBe(3);
+  expect(machine.read('our changes.md')).toBe('First.\nStory.\nMain.\n');
+});
