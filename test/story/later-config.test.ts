@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { globsApplied, isProtected } from '../../runner/gate/inspection/protections.ts';
+import { globsApplied, isProtected, repositoryGlobsOf } from '../../runner/gate/inspection/protections.ts';
 import type { Defaults } from '../../shared/schemas/config/config.ts';
 import type { GateSpec } from '../../shared/schemas/runner/run-spec.ts';
 import { resolveCheck } from '../../shared/schemas/story/policy.ts';
@@ -124,4 +124,10 @@ test.each([
 test("a later config's longer timeout applies", () => {
   const later = { checks: [{ run: 'test', timeoutMinutes: 60 }] };
   expect(gateAfter({ checks: [resolveCheck('test')] }, { checks: ['test'] }, later).checks).toMatchObject(later.checks);
+});
+
+test('a builder is not told of a later exception that the gate refuses', () => {
+  const story = { protect: ['t/**'], repositoryProtect: ['t/**'] };
+  const gate = gateAfter(story, { protect: ['t/**'] }, { protect: ['t/**', '!t/unit/**', 'u', '!u/new'] });
+  expect(repositoryGlobsOf(gate)).toEqual(['t/**', 'u', '!u/new']);
 });

@@ -53,9 +53,9 @@ export function globsApplied({ repositoryProtect, laterProtect = [] }: GateSpec,
 export const ownGlobsOf = ({ protect, repositoryProtect }: GateSpec): string[] =>
   protect.slice(repositoryProtect.length);
 
-/** The repository's globs as one list for people and agents to read. Those of later configs come last. */
+/** The repository's globs as one list for people and agents to read. Those of later configs come last, and lift nothing. */
 export const repositoryGlobsOf = ({ repositoryProtect, laterProtect = [] }: GateSpec): string[] =>
-  laterProtect.reduce(
-    (globs, { after }) => [...globs.filter((glob) => !after.includes(glob)), ...after],
-    repositoryProtect,
-  );
+  laterProtect.reduce((globs, { after }) => {
+    const later = after.filter((glob) => !glob.startsWith('!') || !globMatcher(globs)(glob.slice(1)));
+    return [...globs.filter((glob) => !later.includes(glob)), ...later];
+  }, repositoryProtect);
