@@ -35,9 +35,9 @@ export async function land(names: string[], { commit, ...flags }: Flags & Landin
     if (stories.some(isLanding)) break;
   }
   stories.push(...requested.filter(({ id }) => !stories.some((story) => story.id === id)));
-  // A story may rightly be undone by one that comes after it.
+  // A story that has just landed may rightly be undone by one that comes after it.
   const followed = new Set(stories.flatMap(({ landed, after }) => (landed ? after.map(({ id }) => id) : [])));
-  const last = stories.filter(({ id }) => !followed.has(id));
+  const last = stories.filter(({ id }) => !followed.has(id) || requested.some((was) => was.id === id && was.landed));
   const undone = flags.url ? [] : (await Promise.all(last.map(refusalIfUndone))).flatMap((each) => each ?? []);
   if (names.length === 1 && undone[0]) throw undone[0];
   refusals.push(...undone);

@@ -59,17 +59,19 @@ async function tryMerge(
   const { tree, conflicts } = await mergeWithTarget(repository, work, tip);
   const lacking = new Set(await changedPaths(repository, tip, tree));
   // After a squash, people may have moved or deleted a file that the work added.
-  const mayHoldAll =
-    conflicts.length === 0 && lacking.isDisjointFrom(byTarget) && (await hasExistingWork(repository, work));
+  const mayHoldAll = conflicts.length === 0 && lacking.isDisjointFrom(byTarget);
   // Work that takes back some of an earlier story's adds nothing to a target that has neither, so it must hold both.
   const whole = isStacked && common ? { base: common, commit, deliveries: [] } : work;
-  const exact = mayHoldAll && ((await firstCopy(repository, whole, tip)) ?? (!isStacked && lacking.size === 0 && tip));
-  return { conflicts, copy: exact ? { id: exact, isWhole: true } : await editedCopy(repository, work, tip) };
+  const id = mayHoldAll && ((await firstCopy(repository, whole, tip)) ?? (!isStacked && lacking.size === 0 && tip));
+  const isCopy = id && !(await mayHoldUnfixedWork(repository, work, id));
+  return { conflicts, copy: isCopy ? { id, isWhole: true } : await editedCopy(repository, work, tip) };
 }
 
-/** A clone lacks work that was reviewed uncommitted. Without it, what a fix removed from that work cannot be seen. */
-const hasExistingWork = async (repository: Repository, { existing }: WorkOnTarget): Promise<boolean> =>
-  !existing || (await unlessGitFails(git(repository, ['cat-file', '-e', existing.commit]))) !== undefined;
+/** A clone lacks work that was reviewed uncommitted, so anything else that a commit brings may be what the fix removed. */
+async function mayHoldUnfixedWork(repository: Repository, { existing, base, commit }: WorkOnTarget, other: string) {
+  if (!existing || (await unlessGitFails(git(repository, ['rev-list', '-1', existing.commit])))) return false;
+  return !(await addsNothing(repository, await mergeTrees(repository, base, commit, `${other}^`), other));
+}
 
 /** Undefined if the branch holds nothing that the commit lacks. */
 export async function changesOnBranch(

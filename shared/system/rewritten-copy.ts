@@ -1,6 +1,7 @@
 import { storyTrailerToken } from '../schemas/runner/commit-style.ts';
 import type { Change } from '../schemas/runner/target.ts';
 import { gitFields, type Repository } from './git.ts';
+import { changedPaths } from './git-history.ts';
 
 /** A commit of the target that people made from a change. It is not whole if they took only some of its commits. */
 export interface Copy {
@@ -13,6 +14,8 @@ interface Commit {
   time: number;
   /** A rebase and an amend keep all of this, and give a commit a new id and a new time. */
   signature: string;
+  /** The name and the address, of which GitHub may replace one. */
+  author: Set<string>;
   subject: string;
   trailer: string;
   message: string;
@@ -30,32 +33,54 @@ export async function rewrittenCopyOf(repository: Repository, change: Change, ti
     // An older one is a version that the work has since replaced.
     return copy && copy.time >= time ? copy : undefined;
   });
-  const trailer = own.find((each) => each.trailer)?.trailer;
   const whole =
     // Git's own message for a squash names its commits.
     onTarget.find(({ message }) => message.includes(`\ncommit ${change.commit}\n`)) ??
-    (copies.every(Boolean) ? copies[0] : onTarget.findLast((each) => quotesAll(each, own, trailer)));
-  const copy = whole ?? copies[0] ?? onTarget.find(({ message }) => trailer && message.includes(trailer));
+    (copies.every(Boolean) ? copies[0] : await quotingSquashAmong(repository, onTarget, own, change));
+  const copy =
+    whole ?? copies[0] ?? onTarget.find(({ message }) => own[0]?.trailer && message.includes(own[0].trailer));
   return copy && { id: copy.id, isWhole: copy === whole };
 }
 
-/** GitHub's squash and an interactive rebase quote each commit's message. One with fewer trailers holds an earlier delivery. */
-function quotesAll({ time, subject, message }: Commit, own: Commit[], trailer: string | undefined): boolean {
-  if ((own[0]?.time ?? 0) > time) return false;
-  const quoted = trailer ? message.split(trailer).length - 1 : 0;
-  if (trailer) return quoted > 0 && quoted >= own.filter((each) => each.trailer === trailer).length;
-  if (own.length === 1) return subject.startsWith(`${own[0]?.subject} (#`);
-  const lines = new Set(message.split(/\r?\n/));
-  return own.every((each) => lines.has(`* ${each.subject}`));
+/** GitHub's squash and an interactive rebase quote each commit's message. */
+async function quotingSquashAmong(repository: Repository, onTarget: Commit[], own: Commit[], change: Change) {
+  const [last] = own;
+  const squash = last && onTarget.findLast((each) => each.time >= last.time && quotesAll(each, own, last));
+  if (!squash || last.trailer) return squash;
+  // With no trailer, other work may have the same subjects by chance.
+  const [byChange, bySquash] = await Promise.all([
+    changedPaths(repository, change.base, change.commit),
+    changedPaths(repository, `${squash.id}^`, squash.id),
+  ]);
+  const isSameAuthor = own.some(({ author }) => !author.isDisjointFrom(squash.author));
+  return isSameAuthor && !new Set(byChange).isDisjointFrom(new Set(bySquash)) ? squash : undefined;
+}
+
+/** A story's commits may share a subject, and a squash that has it fewer times holds an earlier delivery. */
+function quotesAll({ subject, message }: Commit, own: Commit[], last: Commit): boolean {
+  if (!message.includes(last.trailer)) return false;
+  if (own.length === 1) return Boolean(last.trailer) || subject.startsWith(`${last.subject} (#`);
+  const quoted = Map.groupBy(message.split('\n'), (line) => line.trim().replace(/^\* /, ''));
+  return [...Map.groupBy(own, (each) => each.subject)].every(
+    ([line, { length }]) => (quoted.get(line)?.length ?? 0) >= length,
+  );
 }
 
 /** Newest first, and without merges. */
 async function commitsBetween(repository: Repository, base: string, tip: string): Promise<Commit[]> {
-  const format = `--format=%H%n%ct%n%at %ae%n%s%n%(trailers:key=${storyTrailerToken},separator=%x20)%n%B`;
+  const format = `--format=%H%n%ct%n%at%n%an%n%ae%n%s%n%(trailers:key=${storyTrailerToken},separator=%x20)%n%B`;
   const args = ['log', '-z', '--no-merges', '--no-show-signature', format, `${base}..${tip}`, '--'];
   return (await gitFields(repository, args)).map((entry) => {
-    const [id = '', time, author, subject = '', trailer = '', ...lines] = entry.split('\n');
-    const signature = `${author} ${subject} ${trailer}`;
-    return { id, time: Number(time), signature, subject, trailer, message: lines.join('\n') };
+    const [id = '', time, date, name = '', email = '', subject = '', trailer = '', ...lines] = entry.split('\n');
+    const signature = `${date} ${email} ${subject} ${trailer}`;
+    return {
+      id,
+      time: Number(time),
+      signature,
+      author: new Set([name, email]),
+      subject,
+      trailer,
+      message: lines.join('\n'),
+    };
   });
 }

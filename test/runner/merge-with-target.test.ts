@@ -27,6 +27,11 @@ function newRepository() {
     run('commit', '--allow-empty', '--message', `On ${parent}, ${Math.random()}`);
     return run('rev-parse', 'HEAD');
   }
+  function commitAs(message: string, parent: string, files: Record<string, string>): string {
+    commitOn(parent, files);
+    run('commit', '--amend', '-m', message);
+    return run('rev-parse', 'HEAD');
+  }
   run('init');
   const base = commitOn(undefined, { 'a.txt': lines(), 'b.txt': lines() });
   const settings = ['user.name=Test', 'user.email=test@example.com'];
@@ -38,6 +43,7 @@ function newRepository() {
     repo,
     base,
     commitOn,
+    commitAs,
     merge,
     read: (commit: string, path: string) => `${run('show', `${commit}:${path}`)}\n`,
   };
@@ -456,12 +462,7 @@ test.each([
   [['Raise n', 'Document n'], 'Feature (#1)\n\n* Raise n\n\n* Document n', true],
   [['Raise n', 'Document n'], 'Feature (#1)\n\n* Raise n\n\n* Other', false],
 ])("existing work of the commits %j is known in GitHub's squash %j: %s", async (subjects, message, isMerged) => {
-  const { repo, base, commitOn, run } = newRepository();
-  const commitAs = (subject, parent, files) => {
-    commitOn(parent, files);
-    run('commit', '--amend', '-m', subject);
-    return run('rev-parse', 'HEAD');
-  };
+  const { repo, base, commitAs } = newRepository();
   const commit = subjects.reduce(
     (parent, subject) => commitAs(subject, parent, { 'a.txt': lines({ 0: subject }) }),
     base,
@@ -473,6 +474,7 @@ test.each([
 
 test.each([
   ['.gitattributes', 'notes.md merge=union\n', []],
+  ['.gitattributes', '*.md merge=union\nnotes.md merge=text\n', ['docs/notes.md']],
   ['docs/.gitattributes', '/*.md text merge=union\r\n', []],
   ['.gitattributes', '/notes.md merge=union\n# docs/* merge=union\n', ['docs/notes.md']],
 ])('%s with %j leaves the conflicts %j', async (path, text, conflicts) => {
@@ -481,4 +483,29 @@ test.each([
   const base = commitOn(root, { [path]: text, 'docs/notes.md': 'First.\n' });
   const [commit, tip] = ['Story', 'Main'].map((line) => commitOn(base, { 'docs/notes.md': `First.\n${line}\n` }));
   expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).conflicts).toEqual(conflicts);
+});
+
+test.each([
+  ["another story's commit below the work", ['A\n\nTribunal-Story: a', 'Mine'], 'A (#1)\n\nTribunal-Story: a'],
+  [
+    'an earlier delivery and its update',
+    ['A\n\nTribunal-Story: a', 'A\n\nTribunal-Story: a'],
+    'A (#1)\n\n* A\n\nTribunal-Story: a\n\n* Merge a into main\n\nTribunal-Story: a',
+  ],
+  ['other files under the same subject', ['Add tests'], 'Add tests (#12)'],
+])('a squash of %s is not the merge of the work', async (_, messages, message) => {
+  const { repo, base, commitAs } = newRepository();
+  const commit = messages.reduce((parent, each, index) => commitAs(each, parent, { [`${index}.txt`]: each }), base);
+  const tip = commitAs(message, base, { 'other.txt': '' });
+  expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).merged).toBeUndefined();
+});
+
+test('the fix of work that the clone lacks is merged by a squash of it, and not by a commit that brings more', async () => {
+  const { repo, base, commitOn } = newRepository();
+  const fixed = { 'new.txt': 'Fixed.\n' };
+  const work = { base, commit: commitOn(base, fixed), deliveries: [], existing: { base, commit: '1'.repeat(40) } };
+  const moved = commitOn(base, { 'other.txt': '' });
+  const [squash, unfixed] = [commitOn(moved, fixed), commitOn(moved, { ...fixed, 'debug.txt': '' })];
+  expect((await compareWithTarget(repo, work, squash)).merged).toEqual({ commit: squash, isVerifiedTree: false });
+  expect((await compareWithTarget(repo, work, unfixed)).merged).toBeUndefined();
 });
