@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
 import { arrivalOf } from './arrival-on-target.ts';
 import { git, type Repository, unlessGitFails } from './git.ts';
@@ -51,15 +52,21 @@ async function tryMerge(
   ]);
   // A list may compare many stories, and most share no file with what the target has gained. People may have put new
   // files elsewhere, though, or taken an earlier delivery that changed others.
-  if (byTarget.isDisjointFrom(byStory)) {
+  const names = new Set(byTarget.values().map((path) => basename(path)));
+  const mayHaveMoved = byStory.entries().some(([path, status]) => status === 'A' && names.has(basename(path)));
+  if (byTarget.isDisjointFrom(byStory) && !mayHaveMoved) {
     const onlyAdds = byStory.values().every((status) => status === 'A');
     const mayBeCopied = common !== commit && (onlyAdds || work.deliveries.length > 1);
     return { conflicts: [], copy: mayBeCopied ? await editedCopy(repository, work, tip) : undefined };
   }
-  const { tree, conflicts } = await mergeWithTarget(repository, work, tip);
-  const lacking = new Set(await changedPaths(repository, tip, tree));
+  const merge = await mergeWithTarget(repository, work, tip);
+  const { conflicts } = merge;
+  // Git asks before it puts a new file into a folder that was moved, and people mostly agree.
+  const agreeing = { ...repository, settings: [...(repository.settings ?? []), 'merge.directoryRenames=true'] };
+  const agreed = mayHaveMoved && conflicts.length > 0 ? await mergeWithTarget(agreeing, work, tip) : merge;
+  const lacking = new Set(await changedPaths(repository, tip, agreed.tree));
   // After a squash, people may have moved or deleted a file that the work added.
-  const mayHoldAll = conflicts.length === 0 && lacking.isDisjointFrom(byTarget);
+  const mayHoldAll = agreed.conflicts.length === 0 && lacking.isDisjointFrom(byTarget);
   // Work that takes back some of an earlier story's adds nothing to a target that has neither, so it must hold both.
   const whole = isStacked && common ? { base: common, commit, deliveries: [] } : work;
   const id = mayHoldAll && ((await firstCopy(repository, whole, tip)) ?? (!isStacked && lacking.size === 0 && tip));

@@ -1,7 +1,7 @@
 import { mkdtempDisposable, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tribunalIdentity } from '../schemas/runner/commit-style.ts';
-import { git, gitFields, type Repository, repositoryWithEnv } from './git.ts';
+import { git, gitFields, type Repository, repositoryWithEnv, unlessGitFails } from './git.ts';
 
 export interface MergedTree {
   tree: string;
@@ -23,7 +23,7 @@ export async function mergeTrees(
   );
 }
 
-/** The last side's `merge=union` attributes apply. */
+/** The last side's `merge=union` attributes apply where both sides only add lines. */
 export async function mergeCommits(repository: Repository, sides: string[]): Promise<MergedTree> {
   const merged = await mergeOnce(repository, sides);
   if (merged.conflicts.length === 0) return merged;
@@ -33,7 +33,9 @@ export async function mergeCommits(repository: Repository, sides: string[]): Pro
   await git(indexed, ['read-tree', sides.at(-1) ?? '']);
   const input = merged.conflicts.map((path) => `${path}\0`).join('');
   const fields = await gitFields(indexed, ['check-attr', '--cached', '-z', '--stdin', 'merge'], { input });
-  const paths = merged.conflicts.filter((_, index) => fields[index * 3 + 2] === 'union');
+  const marked = merged.conflicts.filter((_, index) => fields[index * 3 + 2] === 'union');
+  const unsafe = (marked.length > 0 && (await unlessGitFails(pathsWithRemovals(repository, sides)))) || marked;
+  const paths = marked.filter((path) => !unsafe.includes(path));
   if (paths.length === 0) return merged;
 
   const file = join(scratch.path, 'attributes');
@@ -45,18 +47,29 @@ export async function mergeCommits(repository: Repository, sides: string[]): Pro
   return await mergeOnce({ ...repository, settings }, sides);
 }
 
+/** The paths from which a side has removed or changed a line. A union would bring that line back. */
+async function pathsWithRemovals(repository: Repository, sides: string[]): Promise<string[]> {
+  const args = ['diff-tree', '-r', '-z', '--numstat', '--no-renames', '--merge-base'];
+  const counts = await Promise.all(
+    [sides, sides.toReversed()].map((pair) => gitFields(repository, [...args, ...pair])),
+  );
+  return counts.flat().flatMap((line) => line.match(/^\S+\t(?!0\t)\S+\t(.*)/s)?.[1] ?? []);
+}
+
 async function mergeOnce(repository: Repository, sides: string[]): Promise<MergedTree> {
-  const args = [
-    'merge-tree',
-    '--write-tree',
-    '--allow-unrelated-histories',
-    '--name-only',
-    '--no-messages',
-    '-z',
-    ...sides,
-  ];
-  const [tree = '', ...conflicts] = await gitFields(repository, args, { allowsExitCode1: true });
-  return { tree, conflicts };
+  const args = ['merge-tree', '--write-tree', '--allow-unrelated-histories', '--name-only', '-z', ...sides];
+  const [tree = '', ...fields] = await gitFields(repository, args, { allowsExitCode1: true });
+  const end = fields.indexOf('');
+  if (end !== 0) return { tree, conflicts: fields.slice(0, Math.max(end, 0)) };
+  // Some conflicts, such as a new file in a folder that was split, are only in git's messages, each after its path.
+  return {
+    tree,
+    conflicts: [
+      ...new Set(
+        fields.filter((_, index) => fields[index + 1]?.startsWith('CONFLICT') && /^\d+$/.test(fields[index - 1] ?? '')),
+      ),
+    ],
+  };
 }
 
 /** A commit that is never published, and only lets git merge these files. */

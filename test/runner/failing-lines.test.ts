@@ -143,6 +143,7 @@ test.each([
   ['yes | head -n 5 > log', 0],
   ['yes | head -n 5 | cat', 0],
   ['yes | true', 0],
+  ['true | sh -c "exit 141"', 141],
   ['false | cat || true', 0],
   ['{ false || true; } | cat', 0],
   ['ls /missing 2>&1 | grep -q missing', 0],
@@ -168,10 +169,13 @@ test.each([
   'test -z "$(for text in a b; do echo b | grep $text; done)"',
   `{ ${searches}; } | diff - /dev/null`,
   `diff <(${searches}) /dev/null`,
+  `search() { ${searches}; }; search | diff - /dev/null`,
+  'for text in a b; do echo b | grep $text && true; done | head -20 | tee hits; test ! -s hits',
+  'set -eo pipefail; { false; echo a; } | grep a',
   `while read line; do exit 1; done < <(${searches})`,
 ])('the check %j fails, as it does in a plain shell', async (line) => {
   const { file, args } = await shellProgram(line, 'check');
-  expect([spawnSync(file, ['-c', line]).status, spawnSync(file, args).status]).toEqual([1, 1]);
+  expect([['-c', line], args].map((each) => spawnSync(file, each, { cwd: folder }).status)).toEqual([1, 1]);
 });
 
 test('text in quotes and in a here-document stays as it is', async () => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { compareInClone } from '../../local/compare-in-clone.ts';
 import { droppedSides } from '../../runner/git/conflict-sides.ts';
@@ -21,8 +21,10 @@ function newRepository() {
   /** Null deletes a file. */
   function commitOn(parent: string | undefined, files: Record<string, string | null>): string {
     if (parent) run('switch', '--quiet', '--detach', parent);
-    for (const [path, text] of Object.entries(files))
+    for (const [path, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
       text === null ? rmSync(join(folder, path)) : writeFileSync(join(folder, path), text);
+    }
     run('add', '--all');
     run('commit', '--allow-empty', '--message', `On ${parent}, ${Math.random()}`);
     return run('rev-parse', 'HEAD');
@@ -479,7 +481,6 @@ test.each([
   ['.gitattributes', '/notes.md merge=union\n# docs/* merge=union\n', ['docs/notes.md']],
 ])('%s with %j leaves the conflicts %j', async (path, text, conflicts) => {
   const { repo, base: root, commitOn } = newRepository();
-  mkdirSync(join(repo.cwd, '../docs'));
   const base = commitOn(root, { [path]: text, 'docs/notes.md': 'First.\n' });
   const [commit, tip] = ['Story', 'Main'].map((line) => commitOn(base, { 'docs/notes.md': `First.\n${line}\n` }));
   expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).conflicts).toEqual(conflicts);
@@ -508,4 +509,34 @@ test('the fix of work that the clone lacks is merged by a squash of it, and not 
   const [squash, unfixed] = [commitOn(moved, fixed), commitOn(moved, { ...fixed, 'debug.txt': '' })];
   expect((await compareWithTarget(repo, work, squash)).merged).toEqual({ commit: squash, isVerifiedTree: false });
   expect((await compareWithTarget(repo, work, unfixed)).merged).toBeUndefined();
+});
+
+test('merge=union does not bring back a line that a side removed', async () => {
+  const { repo, base: root, commitOn } = newRepository();
+  const base = commitOn(root, { '.gitattributes': 'list merge=union\n', list: 'a\nb\n' });
+  const [removing, adding] = ['a\n', 'a\nb\nc\n'].map((list) => commitOn(base, { list }));
+  for (const [commit, tip] of [
+    [removing, adding],
+    [adding, removing],
+  ])
+    expect((await compareWithTarget(repo, { base, commit, deliveries: [] }, tip)).conflicts).toEqual(['list']);
+});
+
+test('a new file in a folder that the target split is a conflict', async () => {
+  const { base: root, commitOn, merge } = newRepository();
+  const [one, two] = [lines({ 0: 'one' }), 'Another text.\n'];
+  const base = commitOn(root, { 'tests/one': one, 'tests/two': two });
+  const commit = commitOn(base, { 'tests/new': '' });
+  const tip = commitOn(base, { 'tests/one': null, 'tests/two': null, 'unit/one': one, 'e2e/two': two });
+  expect((await merge({ base, commit }, tip)).merge.conflicts).toMatchObject([{ path: 'tests' }]);
+});
+
+test('a squash that puts a new file into the folder that the target moved is a merge', async () => {
+  const { repo, base: root, commitOn } = newRepository();
+  const base = commitOn(root, { 'src/old': lines({ 0: 'old' }) });
+  const commit = commitOn(base, { 'src/new': 'New.\n' });
+  const moved = commitOn(base, { 'src/old': null, 'lib/old': lines({ 0: 'old' }) });
+  const tip = commitOn(moved, { 'lib/new': 'New.\n' });
+  const { merged } = await compareWithTarget(repo, { base, commit, deliveries: [] }, tip);
+  expect(merged).toEqual({ commit: tip, isVerifiedTree: false });
 });

@@ -4,6 +4,7 @@ import {
   type Insertion,
   isNegated,
   programOf,
+  setsErrexit,
   simpleCommandOf,
   statementsIn,
   testsText,
@@ -18,7 +19,7 @@ const housekeeping = new Set(['rm', 'rmdir', 'mkdir', 'kill', 'pkill', 'read']);
  * test, as in `app --wrong 2> log; grep usage log`. This lets the line go on after those, unless it has its own `set -e`.
  */
 export function allowExpectedFailures(line: string): string {
-  if (/\bset(\s+[-+\w]+)*\s+(-[a-zA-Z]*e|errexit)/.test(line)) return line;
+  if (setsErrexit(line)) return line;
   const { commands } = parse(line);
   const tests = statementsIn(commands)
     .map(({ command }) => command)

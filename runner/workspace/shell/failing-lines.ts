@@ -1,6 +1,6 @@
 import { type CompoundList, parse } from 'unbash';
 import { lastChainOf, requiredPartsOf } from './chains.ts';
-import { bodiesOf, type Command, type Insertion, withInsertions } from './syntax.ts';
+import { bodiesOf, type Command, type Insertion, strictBodiesOf, withInsertions } from './syntax.ts';
 
 /** This is a command of its own, since `|| exit` would turn `-e` off inside the line's loops, groups and functions. */
 const exitOnFailure = '; _line_status=$?; [ $_line_status = 0 ] || exit $_line_status';
@@ -21,7 +21,7 @@ function exitsIn({ commands }: Pick<CompoundList, 'commands'>): Insertion[] {
     const [open, close] = first === chain[0] ? ['', ''] : ['{ ', '; }'];
     return [
       ...(first ? [[first.pos, open] satisfies Insertion] : []),
-      ...[...groups, last].flatMap(bodiesOf).flatMap(exitsIn),
+      ...[...groups, last].flatMap(strictBodiesOf).flatMap(exitsIn),
       ...groups.map(({ end }): Insertion => [end, `${exitOnFailure}; :`]),
       ...(first ? [[command.end, exitOnFailure + close] satisfies Insertion] : []),
     ];

@@ -29,7 +29,7 @@ export async function shellProgram(script: string, kind: ScriptKind): Promise<St
   const stopsOnFailure = !isOneLine || (kind === 'check' && script.includes(';') && !script.includes('$?'));
   let text = script;
   if (stopsOnFailure && isOneLine) text = (await import('./expected-failures.ts')).allowExpectedFailures(text);
-  if (stopsOnFailure) text = (await import('./whole-output.ts')).keepOutputWhole(text);
+  if (stopsOnFailure && kind === 'check') text = (await import('./whole-output.ts')).keepOutputWhole(text);
   if (kind === 'check' && shell === bashShell && text.includes('|'))
     text = (await import('./failing-pipes.ts')).failOnFailingPipes(text);
   if (stopsOnFailure) text = (await import('./failing-lines.ts')).exitOnFailingLines(text);

@@ -61,6 +61,15 @@ export function bodiesOf(command: Command): CompoundList[] {
   }
 }
 
+/** The same, without those that begin by turning `-e` off. */
+export const strictBodiesOf = (command: Command): CompoundList[] =>
+  bodiesOf(command).filter(({ commands: [first] }) => {
+    const simple = simpleCommandOf(first?.command);
+    return simple?.name?.value !== 'set' || simple.args[0]?.text !== '+e';
+  });
+
+export const setsErrexit = (script: string): boolean => /\bset(\s+[-+\w]+)*\s+(-[a-zA-Z]*e|errexit)/.test(script);
+
 /** Every command at any depth. Each part of `a && b` counts as one too. */
 export function statementsIn(statements: readonly Statement[]): Statement[] {
   return statements.flatMap((statement) => {

@@ -1,16 +1,31 @@
 import { parse } from 'unbash';
-import { bodiesOf, type Command, type Insertion, statementsIn, testsText, withInsertions } from './syntax.ts';
+import { countedStagesOf, decisivePipesIn, seesToPipes } from './failing-pipes.ts';
+import {
+  bodiesOf,
+  type Command,
+  type Insertion,
+  programOf,
+  setsErrexit,
+  statementsIn,
+  withInsertions,
+} from './syntax.ts';
 
 /**
  * In `{ grep a x; grep b x; } | diff - /dev/null` and in `<(grep a x; grep b x)`, `-e` would stop at a search that finds
  * nothing. Nobody reads that exit code, so the check would pass on half of the output. This turns `-e` off there.
  */
 export function keepOutputWhole(script: string): string {
-  const insertions = statementsIn(parse(script).commands).flatMap(({ command }): Insertion[] => {
+  if (setsErrexit(script) || seesToPipes(script)) return script;
+  const { commands } = parse(script);
+  const all = statementsIn(commands).map(({ command }) => command);
+  const counted = new Set(decisivePipesIn(script, commands).flatMap(countedStagesOf));
+  const functions = all.flatMap((command) => (command.type === 'Function' ? command.name.value : []));
+  const hasSteps = (stage: Command) => bodiesOf(stage).length > 0 || functions.includes(programOf(stage) ?? '');
+  const insertions = all.flatMap((command): Insertion[] => {
     const stages = command.type === 'Pipeline' ? command.commands : [command];
-    const groups = testsText(command) ? stages.slice(0, -1).filter((stage) => bodiesOf(stage).length > 0) : [];
+    const unread = stages.slice(0, -1).filter((stage) => hasSteps(stage) && !counted.has(stage));
     return [
-      ...groups.flatMap(({ pos, end }): Insertion[] => [
+      ...unread.flatMap(({ pos, end }): Insertion[] => [
         [pos, '{ set +e; '],
         [end, '; }'],
       ]),
