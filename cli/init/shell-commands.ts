@@ -4,7 +4,7 @@ import type { CiStep } from './ci-job.ts';
 
 /** Lines with any of this depend on each other, so their script stays whole. */
 const shellStatePattern =
-  /^\s*(if|for|while|until|case|function|source|\.|pushd|trap|eval|export|cd .*[$~;].*)\s|^\s*\w+=(\S*|".*"|\$\(.*\))\s*$|<<|[{(|]\s*$/m;
+  /^\s*(if|for|while|until|case|function|source|\.|pushd|trap|eval|export|cd .*[$~;].*)\s|^\s*\w+=(\S*|".*"|\$\(.*\))\s*$|<<|\$\?|PIPESTATUS|[{(|]\s*$/m;
 
 /** Splits a step into one step for each command, and follows its `cd` and its literal `export` lines. */
 export function commandsOf(step: CiStep): CiStep[] {

@@ -22,6 +22,7 @@ const pipeline = 'test 1 = 2 | cat';
 test.for<[string, string, object, number]>([
   ["GitHub's default shell", gitHub, workflow({ run: pipeline }), 0],
   ['GitHub with "shell: bash"', gitHub, workflow({ run: pipeline, shell: 'bash' }), 1],
+  ['a script that reads PIPESTATUS', gitHub, workflow({ run: `${pipeline}\nexit \${PIPESTATUS[0]}` }), 1],
   ['a script that sets pipefail', gitHub, workflow({ run: `set -euo pipefail\n${pipeline}` }), 1],
   ['GitLab', gitLab, { unit: { script: [pipeline] } }, 1],
   ['CircleCI', circle, { jobs: { unit: { steps: [{ run: pipeline }] } } }, 1],

@@ -7,7 +7,17 @@ import { expect, onTestFinished, test } from 'vitest';
 import { shellProgram } from '../../runner/workspace/shell/shell-program.ts';
 
 const lint = `sh -c 'echo finding; exit 1'`;
-const simple = fc.constantFrom('true', 'false', 'echo text', lint, 'grep absent /dev/null', '[ -d / ]', '[ -f / ]');
+const statusTests = ['test $? = 0', 'test $? = 1', 'test $PIPESTATUS = 0'];
+const simple = fc.constantFrom(
+  ...statusTests,
+  'true',
+  'false',
+  'echo text',
+  lint,
+  'grep absent /dev/null',
+  '[ -d / ]',
+  '[ -f / ]',
+);
 const jump = fc.constantFrom('exit 0', 'exit 1', '{ echo why; exit 1; }', 'found=1', 'test -z "$found"');
 const filter = fc.constantFrom('sort', 'grep -v legacy', 'grep .', 'diff - /dev/null', 'head -n 9', '(exit 141)');
 

@@ -8,6 +8,7 @@ import {
   simpleCommandOf,
   statementsIn,
   testsText,
+  unreadCommandsOf,
   withInsertions,
 } from './syntax.ts';
 
@@ -28,9 +29,9 @@ export function allowExpectedFailures(line: string): string {
     outputsOf(command).some((name) =>
       tests.some(({ pos, end }) => pos > command.end && wholeName(name).test(line.slice(pos, end))),
     );
-  const insertions = commands.slice(0, -1).flatMap(({ command, background }): Insertion[] => {
+  const insertions = unreadCommandsOf(line, commands).flatMap((command): Insertion[] => {
     const mayFail = housekeeping.has(programOf(command) ?? '') || isTestedLater(command);
-    return mayFail && !background ? [[command.end, ' || :']] : [];
+    return mayFail && command !== commands.at(-1)?.command ? [[command.end, ' || :']] : [];
   });
   return withInsertions(line, insertions);
 }

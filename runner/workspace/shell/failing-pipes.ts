@@ -9,6 +9,7 @@ import {
   simpleCommandOf,
   strictBodiesOf,
   testsText,
+  unreadCommandsOf,
   withInsertions,
 } from './syntax.ts';
 
@@ -30,14 +31,12 @@ export function failOnFailingPipes(script: string): string {
 
 /** A script that branches on a pipe, or reads its `$?`, expects the last command's exit code. */
 export function decisivePipesIn(script: string, statements: readonly Statement[]): Pipeline[] {
-  return statements.flatMap(({ command, background }, index) => {
-    const next = statements[index + 1];
-    if (background || (next && script.slice(next.pos, next.end).includes('$?'))) return [];
-    return decisivePartsOf(command).flatMap((part) => [
+  return unreadCommandsOf(script, statements)
+    .flatMap(decisivePartsOf)
+    .flatMap((part) => [
       ...(part.type === 'Pipeline' && !isNegated(part) && !testsText(part) ? [part] : []),
       ...strictBodiesOf(part).flatMap((body) => decisivePipesIn(script, body.commands)),
     ]);
-  });
 }
 
 const staysInLog = (redirect: Redirection) =>

@@ -68,6 +68,13 @@ export const strictBodiesOf = (command: Command): CompoundList[] =>
     return simple?.name?.value !== 'set' || simple.args[0]?.text !== '+e';
   });
 
+/** The commands that are not in the background, and whose exit codes the next command does not read. */
+export const unreadCommandsOf = (script: string, statements: readonly Statement[]): Command[] =>
+  statements.flatMap(({ command, background }, index) => {
+    const next = statements[index + 1];
+    return background || (next && /\$\?|PIPESTATUS/.test(script.slice(next.pos, next.end))) ? [] : [command];
+  });
+
 export const setsErrexit = (script: string): boolean => /\bset(\s+[-+\w]+)*\s+(-[a-zA-Z]*e|errexit)/.test(script);
 
 /** Every command at any depth. Each part of `a && b` counts as one too. */
