@@ -13,7 +13,7 @@ import { withSecondRun } from './second-run.ts';
 const workspaceVariables = ['TRIBUNAL_BASE', ...(process.platform === 'darwin' ? [] : ['TMPDIR'])];
 
 /**
- * A builder sees the workspace's variables, and may write code that needs one. If the work is the first to name one, the
+ * A builder sees the workspace's variables, and may write code that needs one. If the work has a new use of one, the
  * checks run once more without it, and must pass again.
  */
 export async function confirmWithoutWorkspaceVariables(
@@ -24,20 +24,25 @@ export async function confirmWithoutWorkspaceVariables(
   gate: Gate,
 ): Promise<Gate> {
   if (gate.faults.length > 0 || checks.length === 0) return gate;
-  const commands = JSON.stringify([setup, services, checks]);
-  const candidates = workspaceVariables.filter((name) => !commands.includes(name));
   const changed = pathspecCovering(work.map(({ path }) => path));
+  const isInCommands = (name: string) => JSON.stringify([setup, services, checks]).includes(name);
   const names: string[] = [];
-  for (const name of await namedIn(repo, commit, candidates, changed)) {
+  for (const name of await namedIn(repo, commit, workspaceVariables, changed)) {
     // A repository that names the base's variable may need it. Many name `TMPDIR` somewhere, and have a default for it.
-    const onBase = await namedIn(repo, base, [name], name === 'TMPDIR' ? changed : []);
-    if (onBase.length === 0) names.push(name);
+    const isNewUse =
+      name === 'TMPDIR'
+        ? await git(repo, ['diff-tree', '-r', '--name-only', `-G${name}`, base, commit])
+        : !isInCommands(name) && (await namedIn(repo, base, [name], [])).length === 0;
+    if (isNewUse) names.push(name);
   }
   if (names.length === 0) return gate;
 
   const listed = names.join(' and ');
   context.log(`\nRunning the checks again, without ${listed}.\n`);
-  const without = (command: string) => `unset ${names.join(' ')}; ${command}`;
+  const without = (command: string) => {
+    const unnamed = names.filter((name) => !command.includes(name));
+    return unnamed.length > 0 ? `unset ${unnamed.join(' ')}; ${command}` : command;
+  };
   const second = await runSetupAndChecks(
     context,
     repo,
@@ -50,7 +55,6 @@ export async function confirmWithoutWorkspaceVariables(
 
 /** Those of the names that the commit's text files hold. */
 async function namedIn(repo: TrustedRepo, commit: string, names: string[], pathspec: string[]): Promise<string[]> {
-  if (names.length === 0) return [];
   const search = ['grep', '-IhowF', ...names.flatMap((name) => ['-e', name]), commit, '--', ...pathspec];
   const found = await git(repo, search, { allowsExitCode1: true });
   return names.filter((name) => found.includes(name));

@@ -36,15 +36,25 @@ export async function ignoredRootsSince(checkout: Checkout, time: number): Promi
 export async function saveUntrackedFiles(checkout: Checkout): Promise<() => Promise<void>> {
   const before = new Set(await untrackedFiles(checkout));
   const files = [...before].filter((path) => !path.endsWith('/'));
+  const emptyBefore = new Set(await emptyFolders(checkout));
   const backup = mkdtempSync(join(checkout.repo.folder, 'untracked-'));
   const restoreFolders = saveFolders(checkout, files);
   for (const [index, path] of files.entries()) copy(absolutePathOf(checkout, path), join(backup, `${index}`));
 
   return async () => {
     for (const path of await untrackedFiles(checkout)) if (!before.has(path)) remove(absolutePathOf(checkout, path));
+    for (const path of await emptyFolders(checkout)) if (!emptyBefore.has(path)) remove(absolutePathOf(checkout, path));
     restoreFolders();
     for (const [index, path] of files.entries()) copy(join(backup, `${index}`), absolutePathOf(checkout, path));
   };
+}
+
+/** The untracked folders that hold no file, not even an ignored one. */
+async function emptyFolders(checkout: Checkout): Promise<string[]> {
+  const list = (...options: string[]) =>
+    gitFields(gitWithoutAttributes(checkout), ['ls-files', '-z', '--others', '--directory', ...options], withBytePaths);
+  const [all, withFiles] = await Promise.all([list('--exclude-standard'), list('--no-empty-directory')]);
+  return [...new Set(all).difference(new Set(withFiles))];
 }
 
 const remove = (path: string | Buffer) => rmSync(path, { recursive: true, force: true });

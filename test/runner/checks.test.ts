@@ -171,10 +171,17 @@ test('a retry starts with the untracked files that the first try had, and keeps 
   const retried = [
     'test -f snap || ! touch snap',
     'grep new out/f || ! echo new > out/f',
+    'test -d reports/unit || ! mkdir -p reports/unit',
     'test -f cache || ! touch cache',
   ];
   const checks = ['mkdir out; echo old > out/f', ...retried.map((run) => ({ run, retries: 1 }))];
-  expect(outcomesOf(await story.build('echo > b', { checks }))).toEqual(['passed', 'failed', 'failed', 'flaky']);
+  expect(outcomesOf(await story.build('echo > b', { checks }))).toEqual([
+    'passed',
+    'failed',
+    'failed',
+    'failed',
+    'flaky',
+  ]);
 });
 
 test('a check fails if it brings back a file that the work deleted, unless the work ignores it', async () => {
@@ -357,6 +364,7 @@ test.each([
 test.each([
   ['needs TRIBUNAL_BASE', 'true', 'test -n "$TRIBUNAL_BASE"', ['check']],
   ['needs TMPDIR', 'true', 'test -n "$TMPDIR"', process.platform === 'darwin' ? [] : ['check']],
+  ['drops the default for TMPDIR', 'ls $TMPDIR', 'test -n "$TMPDIR"', process.platform === 'darwin' ? [] : ['check']],
   ['has a default for TRIBUNAL_BASE', 'true', 'test -n "$TRIBUNAL_BASE" || git rev-parse HEAD', []],
   ['needs TRIBUNAL_BASE as the base does', 'test -n "$TRIBUNAL_BASE"', 'git show "$TRIBUNAL_BASE"', []],
 ])('work that %s gives the faults it should', async (_, before, after, faults) => {
