@@ -25,4 +25,6 @@ export function lockFilesOf(path: string): string[] {
   return names.flatMap((name) => parts.map((_, depth) => posix.join(...parts.slice(0, depth), name)));
 }
 
-export const isLockFile = (path: string): boolean => [...lockFiles.values()].flat().includes(posix.basename(path));
+export const lockFileNames = [...lockFiles.values()].flat();
+
+export const isLockFile = (path: string): boolean => lockFileNames.includes(posix.basename(path));

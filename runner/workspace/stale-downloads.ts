@@ -1,7 +1,10 @@
+import { posix } from 'node:path';
 import { git } from '../../shared/system/git.ts';
 import { changedPaths, pathspecCovering } from '../../shared/system/git-history.ts';
+import { listTree } from '../git/tree.ts';
+import type { TrustedRepo } from '../git/trusted-repo.ts';
 import type { Checkout } from './checkout.ts';
-import { isLockFile } from './lock-files.ts';
+import { isLockFile, lockFileNames } from './lock-files.ts';
 
 const packageArchive = /\.(tgz|tar(\.\w+)?|zip|whl)$/i;
 
@@ -11,6 +14,8 @@ export const downloadSettings =
 
 /** A line with one of these words may turn downloads off, or send them elsewhere. A wrong guess costs only a download. */
 const downloadOption = 'offline|GOPROXY|(--|_|set |^ *)registr(y|ies)|index.url';
+
+const localArchive = String.raw`(file:|path = ")[^"' ]*\.(tgz|tar\.gz|whl)`;
 
 /** In a lock file's diff, a changed version or address above a hash that stayed. */
 const hashBelowChange = /^[+-].*\r?\n .*\b(integrity|checksum)\b/m;
@@ -25,6 +30,7 @@ export async function mayHaveStaleDownloads({ repo, commit }: Checkout): Promise
   if (changed.some((path) => packageArchive.test(path) || downloadSettings.test(path))) return true;
   const diff = (...args: string[]) => git(repo, ['diff-tree', '-r', repo.base, commit, ...args]);
   if (await diff('--name-only', '--regexp-ignore-case', `-G${downloadOption}`)) return true;
+  if (await locksGeneratedArchive(repo, commit)) return true;
   const lockFiles = changed.filter(isLockFile);
   if (lockFiles.length === 0) return false;
   const pathspec = pathspecCovering(lockFiles);
@@ -34,6 +40,15 @@ export async function mayHaveStaleDownloads({ repo, commit }: Checkout): Promise
   const added = hashesIn((patch.match(/^\+.*/gm) ?? []).join('\n'));
   const search = ['grep', '-hE', 'sha[0-9]+[-:]', repo.base, '--', ...pathspec];
   return added.size > 0 && !added.isDisjointFrom(hashesIn(await git(repo, search, { allowsExitCode1: true })));
+}
+
+/** Whether a lock file names a local archive that is not committed. `setup` makes that from the source, as `npm pack` does. */
+async function locksGeneratedArchive(repo: TrustedRepo, commit: string): Promise<boolean> {
+  const search = ['grep', '-IhoE', localArchive, commit, '--', ...lockFileNames.map((name) => `:(glob)**/${name}`)];
+  const found = await git(repo, search, { allowsExitCode1: true });
+  if (!found) return false;
+  const committed = new Set((await listTree(repo, commit, [])).map(({ path }) => posix.basename(path)));
+  return found.split('\n').some((address) => !committed.has(address.replace(/.*[/:"]/, '')));
 }
 
 const hashesIn = (text: string) => new Set(text.match(/\bsha\d+[-:][\w+/=]+/g));

@@ -52,6 +52,8 @@ test('what setup downloaded on the base is not downloaded again, and no builder 
 test.each([
   ['replaces a vendored archive', 'echo 2 > lib.tgz', '2'],
   ['deletes a vendored archive', 'rm lib.tgz', '2'],
+  ['locks an archive that setup packs', 'echo file:../packed.tgz > bun.lock', '2'],
+  ['locks a committed archive', 'echo file:lib.tgz > bun.lock', '1'],
   ['changes a locked version but not its hash', `printf 'resolved 2\\nintegrity a\\n' > yarn.lock`, '2'],
   ['changes a locked version with its hash', `printf 'resolved 2\\nintegrity b\\n' > yarn.lock`, '1'],
   ['changes an address on the line of its hash', 'echo "{integrity: sha512-a, tarball: b}" > pnpm-lock.yaml', '2'],
