@@ -97,6 +97,10 @@ export async function sealWork(context: RunContext, checkout: Checkout, sealing:
     context.log(
       `\nLeft out unless staged, as the services made them: ${listPaths(setup.ofServices.map(fromBytePath))}\n`,
     );
+  if (setup?.repositories.size)
+    context.log(
+      `\nLeft out with any edits in them, as setup made these repositories: ${listPaths([...setup.repositories].map(fromBytePath))}\n`,
+    );
   const copied = copiedFiles(context);
   const ofCopy = changes.filter(({ path, status }) => status === 'added' && copied.has(fromBytePath(path)));
   const entries = [
