@@ -303,7 +303,7 @@ test('the checks say when they did not run with a lock file that setup always re
   expect([gate.faults, gate.checks[0].notes]).toEqual([[], [expect.stringContaining('Setup rewrites yarn.lock.')]]);
 });
 
-test.each(['git diff --exit-code', 'grep 1 yarn.lock', 'sh clean.sh'])(
+test.each(['git diff --exit-code', 'git -C . --no-pager diff --exit-code', 'grep 1 yarn.lock', 'sh clean.sh'])(
   'the check %j is known to fail in a clone, where setup always rewrites a lock file',
   async (check) => {
     const script = check === 'sh clean.sh' ? '; echo git diff --exit-code > clean.sh' : '';

@@ -25,6 +25,8 @@ test.each([
   'fail && if true; then echo built; fi',
   'fail && case a in a) echo built;; esac',
   'fail && > /dev/null',
+  'command false && echo built',
+  'fail | cat # with no pipefail',
   'fail && for file in a b; do true || exit 1; done',
   'fail && { true || { echo missing; exit 1; }; }',
   'fail | head -n 5 >&2',

@@ -61,7 +61,7 @@ export async function confirmWithRewritesKept(
 
 /** Whether a check names one of the files, or it or a script of the commit asks git what has changed. */
 async function mayNoticeRewrites(repo: TrustedRepo, commit: string, checks: GateSpec['checks'], paths: string[]) {
-  const asksGit = 'git.{1,6}(diff|status)';
+  const asksGit = 'git[^a-z;&|][^;&|]{0,60}(diff|status)';
   const pattern = new RegExp([asksGit, ...paths.map((path) => RegExp.escape(posix.basename(path)))].join('|'));
   if (checks.some(({ run }) => pattern.test(run))) return true;
   const search = ['grep', '-IlE', asksGit, commit, '--', ':!*.md', ':!.github/workflows'];

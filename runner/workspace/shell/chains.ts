@@ -1,7 +1,7 @@
 import { type Command, isNegated, programOf, simpleCommandOf } from './syntax.ts';
 
 /** Commands that ask a question, so that a "no" at the start of a line can mean "skip the rest". */
-const conditions = new Set(['[', 'test', 'command', 'type', 'which', 'hash', 'grep']);
+const conditions = new Set(['[', 'test', 'type', 'which', 'hash', 'grep']);
 /** Commands that choose what happens next, so that a line which ends in one is a branch. */
 const jumps = new Set(['exit', 'return', 'break', 'continue', 'false']);
 
@@ -57,4 +57,5 @@ function lastInGroup(command: Command | undefined): Command | undefined {
 const isCondition = (command: Command) =>
   isNegated(command) ||
   ['TestCommand', 'ArithmeticCommand'].includes(command.type) ||
-  conditions.has(programOf(command) ?? '');
+  conditions.has(programOf(command) ?? '') ||
+  (programOf(command) === 'command' && /^-p?[vV]/.test(simpleCommandOf(command)?.args[0]?.text ?? ''));

@@ -17,7 +17,7 @@ import {
 const firstFailure =
   '_first_failure() { while [ $# -gt 1 ]; do case $1 in 0|141) shift;; *) break;; esac; done; return $1; }; ';
 
-export const seesToPipes = (script: string): boolean => /\b(pipefail|PIPESTATUS)\b/.test(script);
+export const seesToPipes = (script: string): boolean => /\bset\s[^#;\n]*pipefail|PIPESTATUS/.test(script);
 
 /**
  * Makes `npm test | tee log` fail when the tests do. This is not `pipefail`, which would fail a right check such as
