@@ -1,6 +1,16 @@
 import picomatch from 'picomatch';
 import { isAnyDepthGlob } from '../schemas/story/any-depth-glob.ts';
 
+const maxRangeLength = 10_000;
+
+/** `{08..12}` as in bash. Picomatch would take it for a range of single characters, which is right only for letters. */
+function expandRange(from: string, to: string): string {
+  const length = Math.min(Number(to) - Number(from) + 1, maxRangeLength);
+  if (!(length > 0))
+    return /^[a-z]{2}$/i.test(from + to) && from < to ? `[${from}-${to}]` : RegExp.escape(`{${from}..${to}}`);
+  return `(?:${Array.from({ length }, (_, step) => `${Number(from) + step}`.padStart(from.length, '0')).join('|')})`;
+}
+
 /**
  * Finds the last of the globs that matches a path, as it was written. Globs count from the repository's root, and one
  * that names a folder covers all in it. `asMeant` holds the pattern to use for each.
@@ -9,11 +19,11 @@ export function lastMatchingGlob(globs: string[], asMeant = globs): (path: strin
   const rules = asMeant.map((glob, index) => {
     const fromRoot = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '') || '**';
     // In a GitHub workflow's filters, `tests/**.py` covers subfolders too.
-    const pattern = fromRoot.replace(/(?<=^|\/)\*\*(?=\.)/g, '**/*');
+    const pattern = fromRoot.replace(/(?<=^|\/)\*\*(?=[^*/])/g, '**/*').replace(/, +(?=[^{]*\})/g, ',');
     // Folders such as `(auth)` and `[...slug]` are common, and as patterns they would not match themselves.
     const literals = [/[()[\]]/g, /[()]/g].map((brackets) => pattern.replace(brackets, '\\$&'));
     const readings = [...new Set([pattern, ...literals])].flatMap((each) => [each, `${each}/**`]);
-    return { glob: globs[index], matches: picomatch(readings, { dot: true }) };
+    return { glob: globs[index], matches: picomatch(readings, { dot: true, posix: true, expandRange }) };
   });
   // A glob's wildcards stop at a line end, which a file name may hold.
   return (path) => rules.findLast(({ matches }) => matches(path.replace(/[\n\r\u2028\u2029]/g, ' ')))?.glob;
