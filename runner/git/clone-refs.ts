@@ -20,8 +20,6 @@ type Refs = Record<string, string>;
 const longLivedBranches = ['HEAD', 'main', 'master', 'trunk', 'develop', 'dev', 'next', 'stable'];
 
 const remoteBranchPattern = 'origin/[A-Za-z0-9_./-]*[A-Za-z0-9_]';
-const scriptPaths = ['*.sh', '*.bash', '*.mk', '*akefile', '*ustfile', '*package.json', '*.y*ml', '*.toml', '*.ini'];
-const scriptFolders = ['script', 'scripts', 'bin', 'ci', '.ci', 'hack', 'tools'];
 
 /** A tag such as `v2` or `app-1.4.0`. Scripts look for these even where the base does not reach them. */
 const releaseTagPattern = /\/v\d+$|\d\.\d/;
@@ -29,8 +27,8 @@ const releaseTagPattern = /\/v\d+$|\d\.\d/;
 /**
  * The refs that a workspace's `.git` gets: the tags of releases and those that the story's base reaches, the target's
  * branch at that base, and the branches that scripts compare with, as they were when the base left them. Their objects
- * are in `repo.borrowed`. After an update, `workBase` is a later commit of the target, and the target's branch and the
- * tags follow it.
+ * are in `repo.borrowed`. After an update, `workBase` is a later commit of the target, and all of these
+ * follow it.
  */
 export async function cloneRefs(
   repo: TrustedRepo,
@@ -83,41 +81,41 @@ async function fetchRefs(
   named: string[],
   target?: string,
 ): Promise<Refs> {
-  const { remote, base } = repo;
+  const { remote } = repo;
   const patterns = ['HEAD', 'refs/heads/*', 'refs/remotes/origin/*', 'refs/tags/*'];
   const listRefs = gitWithRemote(cached, remote, ['ls-remote', '--', remote.url, ...patterns]);
   const lines = [...(await explainIfGone(remote, listRefs)).matchAll(/^(\w+)\t(.+)$/gm)];
   // An annotated tag has a second line, which ends in "^{}" and gives what the tag points at.
   const listed = new Map(lines.map(([, object = '', name = '']) => [name, object]));
   const objects = new Set(listed.values());
-  const reached = await ancestorsAmong(cached, base, objects);
-  const onTarget = targetTip === base ? reached : await ancestorsAmong(repo, targetTip, objects);
+  const onTarget = await ancestorsAmong(repo, targetTip, objects);
   const tags = [...listed].filter(
     ([name, object]) =>
       /^refs\/tags\/[^^]+$/.test(name) &&
       (releaseTagPattern.test(name) || onTarget.has(listed.get(`${name}^{}`) ?? object)),
   );
-  if (tags.length > 0) {
-    const input = tags.map(([, object]) => `${object}\n`).join('');
-    const missing = (await git(cached, ['cat-file', '--batch-check'], { input })).match(/^\w+(?= missing$)/gm);
-    if (missing) await fetchRef(cached, remote, missing);
-  }
 
   const tips = branchTipsIn(listed);
   if (target) tips.delete(target);
   const wanted = new Set([...longLivedBranches, ...named]);
   if (tips.keys().some((name) => !wanted.has(name)))
-    for (const name of await branchesNamedByScripts(repo)) wanted.add(name);
+    for (const name of await branchesNamedByFiles(repo, targetTip)) wanted.add(name);
   const branches = [...tips].filter(([name]) => wanted.has(name));
   // These are fetched for this run alone, so no workspace can read them.
-  const moved = new Set(branches.map(([, tip]) => tip)).difference(reached);
+  const moved = new Set(branches.map(([, tip]) => tip)).difference(onTarget);
   if (moved.size > 0) await unlessGitFails(fetchRef(repo, remote, [...moved]));
 
   const refs: Refs = Object.fromEntries(tags);
   for (const [name, tip] of branches) {
-    const fork = moved.has(tip) ? await unlessGitFails(mergeBase(repo, base, tip)) : tip;
+    const fork = moved.has(tip) ? await unlessGitFails(mergeBase(repo, targetTip, tip)) : tip;
     if (fork) refs[`refs/remotes/origin/${name}`] = fork;
   }
+  const input = Object.values(refs)
+    .map((object) => `${object}\n`)
+    .join('');
+  const missing = (await git(cached, ['cat-file', '--batch-check'], { input })).match(/^\w+(?= missing$)/gm);
+  // An old server sends only what its refs name. The target's tip brings each commit at which a branch left it.
+  if (missing) await fetchRef(cached, remote, [...new Set(missing.map((id) => (objects.has(id) ? id : targetTip)))]);
   return refs;
 }
 
@@ -137,8 +135,8 @@ function branchesNamedIn(text: string): string[] {
   return [...new Set(refs.map((ref) => ref.slice('origin/'.length)))].sort();
 }
 
-async function branchesNamedByScripts(repo: TrustedRepo): Promise<string[]> {
-  const search = ['grep', '-IohE', remoteBranchPattern, repo.base, '--', ...scriptPaths, ...scriptFolders];
+async function branchesNamedByFiles(repo: TrustedRepo, commit: string): Promise<string[]> {
+  const search = ['grep', '-IohE', remoteBranchPattern, commit, '--', ':!*.md'];
   return branchesNamedIn((await unlessGitFails(git(repo, search))) ?? '');
 }
 

@@ -101,6 +101,17 @@ test('after an update, a story gets the tags that the target has gained', async 
   expect((await refsOf(story, 'first')).refs).toEqual(refs);
 });
 
+test('after an update, a story gets the branches that the target has come to name, as its new tip left them', async () => {
+  const story = await stage();
+  story.source.baseBranch = 'trunk';
+  const { repo } = await refsOf(story, 'first');
+  const released = story.sh('echo origin/live > check.js; git add -A; git commit -qm Check; git rev-parse HEAD');
+  story.sh('git branch live $(git commit-tree -p HEAD -m Hotfix HEAD^{tree})');
+  const tip = story.sh('git commit -q --allow-empty -m Later; git rev-parse HEAD');
+  await fetchCommit(repo, repo.remote, tip);
+  expect(await cloneRefs(repo, story.source, [], tip)).toMatchObject({ 'refs/remotes/origin/live': released });
+});
+
 test('thousands of annotated tags come in one pack', async () => {
   const story = await stage();
   story.sh(
