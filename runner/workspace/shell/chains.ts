@@ -1,4 +1,4 @@
-import { type Command, isNegated, programOf, simpleCommandOf } from './syntax.ts';
+import { type Command, isNegated, isSearch, programOf, simpleCommandOf } from './syntax.ts';
 
 /** Commands that ask a question, so that a "no" at the start of a line can mean "skip the rest". */
 const conditions = new Set(['[', 'test', 'type', 'which', 'hash', 'grep']);
@@ -18,12 +18,16 @@ export function requiredPartsOf(chain: readonly Command[]): readonly Command[] {
   return afterGuards.length > 1 ? afterGuards : [];
 }
 
-/** The parts of a line whose failure fails the script. That of any other only chooses what runs next. */
+/** The parts of a line whose failure fails the script, or calls its handler. That of any other only chooses what runs next. */
 export function decisivePartsOf(command: Command): readonly Command[] {
   const chain = lastChainOf(command);
-  const isOnlyFallback = command.type === 'AndOr' && command.operators.indexOf('||') === command.operators.length - 1;
-  if (isOnlyFallback && alwaysFails(lastInGroup(chain[0]))) return command.commands;
-  return [...new Set([...requiredPartsOf(chain), ...chain.slice(-1)])];
+  const own = [...new Set([...requiredPartsOf(chain), ...chain.slice(-1)])];
+  if (command.type !== 'AndOr' || command.operators.indexOf('||') !== command.operators.length - 1) return own;
+  const fallback = lastInGroup(chain[0]);
+  if (alwaysFails(fallback)) return command.commands;
+  // In `a | tee log || die`, the fallback can only be meant for `a`. After a search, it is for finding nothing.
+  const tried = command.commands.slice(-2, -1).filter((part) => part.type === 'Pipeline' && !isSearch(part));
+  return jumps.has(programOf(fallback) ?? '') ? own : [...tried, ...own];
 }
 
 function alwaysFails(command: Command | undefined): boolean {

@@ -72,8 +72,19 @@ export const strictBodiesOf = (command: Command): CompoundList[] =>
 export const unreadCommandsOf = (script: string, statements: readonly Statement[]): Command[] =>
   statements.flatMap(({ command, background }, index) => {
     const next = statements[index + 1];
-    return background || (next && /\$\?|PIPESTATUS/.test(script.slice(next.pos, next.end))) ? [] : [command];
+    return background || (next && readsLastStatus(script, next.command)) ? [] : [command];
   });
+
+/** Only the part that runs first sees the exit code of the line before. In `a || exit $?`, it is that of `a`. */
+function readsLastStatus(script: string, command: Command | undefined): boolean {
+  if (command?.type === 'AndOr') return readsLastStatus(script, command.commands[0]);
+  if (command?.type === 'If') return readsLastStatus(script, command.clause.commands[0]?.command);
+  const start = command?.type === 'Case' ? command.word : command;
+  if (!start || command?.type === 'Function') return false;
+  const [body] = start.type === 'Word' ? [] : bodiesOf(start);
+  if (body) return readsLastStatus(script, body.commands[0]?.command);
+  return /\$\?|PIPESTATUS/.test(script.slice(start.pos, start.end).replace(/^trap .*/s, ''));
+}
 
 export const setsErrexit = (script: string): boolean => /\bset(\s+[-+\w]+)*\s+(-[a-zA-Z]*e|errexit)/.test(script);
 
