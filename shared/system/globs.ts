@@ -4,10 +4,13 @@ import { isAnyDepthGlob } from '../schemas/story/any-depth-glob.ts';
 const maxRangeLength = 10_000;
 
 /** `{08..12}` as in bash. Picomatch would take it for a range of single characters, which is right only for letters. */
-function expandRange(from: string, to: string): string {
-  const length = Math.min(Number(to) - Number(from) + 1, maxRangeLength);
-  if (!(length > 0))
-    return /^[a-z]{2}$/i.test(from + to) && from < to ? `[${from}-${to}]` : RegExp.escape(`{${from}..${to}}`);
+function expandRange(one: string, other: string): string {
+  const [from = '', to = ''] = [one, other].toSorted((a, b) => a.length - b.length || (a < b ? -1 : 1));
+  if (/^([a-z]{2}|[A-Z]{2})$/.test(from + to)) return `[${from}-${to}]`;
+  if (!/^\d+ \d+$/.test(`${from} ${to}`)) return RegExp.escape(`{${one}..${other}}`);
+  const length = Number(to) - Number(from) + 1;
+  // A longer one, such as a range of dates, covers all numbers of as many digits.
+  if (length > maxRangeLength) return `\\d{${from.length},${to.length}}`;
   return `(?:${Array.from({ length }, (_, step) => `${Number(from) + step}`.padStart(from.length, '0')).join('|')})`;
 }
 
