@@ -10,6 +10,7 @@ import { RunFailure } from '../context/run-failure.ts';
 import { commitTree } from './commit.ts';
 import { conflictAt, maxConflictsTracked } from './conflict-sides.ts';
 import { fetchTip } from './fetch.ts';
+import { inheritedConflictsIn } from './inherited-conflicts.ts';
 import { listPaths } from './paths.ts';
 import type { TrustedRepo } from './trusted-repo.ts';
 
@@ -40,7 +41,6 @@ export async function commitOfMerge(repo: Repository, work: WorkOnTarget, option
   // Even a branch that holds the tip is merged, so an earlier story that was left out is never among the first parents.
   const parents = [...new Set([tip, parent])];
   const merge: TargetMerge = { target, conflicts: [], messages: await messagesOf(repo, work, tip, conflicts) };
-  if (keptPaths.length > 0) merge.keptPaths = listPaths(keptPaths);
   for (const path of conflicts.slice(0, maxConflictsTracked))
     merge.conflicts.push(
       await conflictAt(repo, path, { merged: tree, story: work.commit, target: tip, base: work.base }),
@@ -57,6 +57,8 @@ export async function commitOfMerge(repo: Repository, work: WorkOnTarget, option
     ...(parent !== tip && { parent }),
     ...(parents.length > 1 && { isMerge: true }),
     ...(conflicts.length > 0 && { leftOut: [fault] }),
+    // Each is a waiver until a fix changes the file.
+    ...(keptPaths.length > 0 && { inheritedConflicts: await inheritedConflictsIn(repo, tree, keptPaths) }),
   };
 }
 

@@ -27,7 +27,6 @@ export function waiversOf(story: Story, attempt = attemptForReceipt(story)): Wai
   return [
     ...approved.flatMap((each) => waiversOfDecision(story, each)),
     ...approved.flatMap((each) => waiversOfConflicts(story, each)),
-    ...sinceSentBack(attempt).flatMap(waiversOfKeptChanges),
     ...waiversOfLateNotes(reviewedAttemptOf(attempt)),
     ...[attempt, ...included].flatMap(waiversOfUnresolvedPaths),
     ...[attempt, ...included].flatMap(lineageOf).flatMap((each) => waiversOfRemovedPreparation(story, each)),
@@ -107,19 +106,6 @@ function waiversOfConflicts({ source: { baseBranch } }: Story, attempt: Attempt)
     const message = `Attempt ${attempt.number} resolved the conflict in ${path} by dropping ${dropped}.`;
     return { kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message };
   });
-}
-
-/** Work that a person sends back is reviewed afresh, on top of what the target had. */
-function sinceSentBack(attempt: Attempt): Attempt[] {
-  const lineage = lineageOf(attempt);
-  return lineage.slice(lineage.findLastIndex((each) => each !== attempt && each.reopened) + 1);
-}
-
-/** Nothing tells whether people copied that change from the work, or made it themselves. */
-function waiversOfKeptChanges(attempt: Attempt): Waiver[] {
-  const { target, keptPaths } = attempt.work?.merge ?? {};
-  const message = `The work took back an earlier change to ${keptPaths}. ${target} has that change too, and the update kept it.`;
-  return keptPaths ? [{ kind: 'conflict', ...waiverAttemptFields(attempt), person: null, message }] : [];
 }
 
 /** A fix can restore the lost side. Once an update has changed the file, no gate can tell, so the waiver then stays. */

@@ -56,9 +56,10 @@ async function quotingSquashAmong(repository: Repository, onTarget: Commit[], ow
   return isSameAuthor && !new Set(byChange).isDisjointFrom(new Set(bySquash)) ? squash : undefined;
 }
 
-/** A story's commits may share a subject, and a squash that has it fewer times holds an earlier delivery. */
+/** A story's commits may share a subject, and a squash that has it, or the trailer, fewer times holds an earlier delivery. */
 function quotesAll({ subject, message }: Commit, own: Commit[], last: Commit): boolean {
-  if (!message.includes(last.trailer)) return false;
+  const tagged = last.trailer ? own.filter(({ trailer }) => trailer === last.trailer).length : 0;
+  if (tagged > 0 && message.split(last.trailer).length <= tagged) return false;
   if (own.length === 1) return Boolean(last.trailer) || subject.startsWith(`${last.subject} (#`);
   const quoted = Map.groupBy(message.split('\n'), (line) => line.trim().replace(/^\* /, ''));
   return [...Map.groupBy(own, (each) => each.subject)].every(

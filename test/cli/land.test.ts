@@ -412,10 +412,12 @@ test.each(['update', 'land'])('%s lands a story that a broken target held, once 
 
 test("the target's own copy of a change stays when the story drops that change, which is a waiver", async () => {
   const machine = newMachine({ 'old.txt': 'Wrong.\n' });
-  const attempts = { 1: { 'a.txt': '', 'old.txt': 'Right.\n' }, 2: { 'old.txt': 'Wrong.\n' } };
+  const attempts = { 1: { 'a.txt': '', 'old.txt': 'Right.\n' }, 2: { 'old.txt': 'Wrong.\n' }, 4: { 'b.txt': '' } };
   const { id } = await deliver(machine, 'a', attempts);
   machine.commit({ 'old.txt': 'Right.\n' });
   await machine.json(['reject', id, '--reason', 'Leave old.txt alone. It was fixed on main.']);
+  expect((await machine.json(['resume', id])).waivers).toMatchObject([{ kind: 'conflict' }]);
+  await machine.json(['reject', id, '--reason', 'Add b.']);
   expect((await machine.json(['resume', id])).waivers).toMatchObject([{ kind: 'conflict' }]);
   await machine.json(['land', id]);
   expect(['a.txt', 'old.txt'].map(machine.read)).toEqual(['', 'Right.\n']);

@@ -493,6 +493,11 @@ test.each([
     ['A\n\nTribunal-Story: a', 'A\n\nTribunal-Story: a'],
     'A (#1)\n\n* A\n\nTribunal-Story: a\n\n* Merge a into main\n\nTribunal-Story: a',
   ],
+  [
+    'an earlier delivery, with its title repeated',
+    ['A\n\nTribunal-Story: a', 'A\n\nTribunal-Story: a'],
+    'A\n\n* A\n\nTribunal-Story: a',
+  ],
   ['other files under the same subject', ['Add tests'], 'Add tests (#12)'],
 ])('a squash of %s is not the merge of the work', async (_, messages, message) => {
   const { repo, base, commitAs } = newRepository();

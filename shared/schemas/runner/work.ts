@@ -52,8 +52,6 @@ export const TargetMerge = z.object({
   target: z.string(),
   conflicts: z.array(Conflict),
   messages: z.array(z.string()),
-  /** The files in which the target has the same change as an earlier version of the work, which has since dropped it. */
-  keptPaths: z.string().optional(),
 });
 export type TargetMerge = z.infer<typeof TargetMerge>;
 
