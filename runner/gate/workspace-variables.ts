@@ -25,14 +25,13 @@ export async function confirmWithoutWorkspaceVariables(
 ): Promise<Gate> {
   if (gate.faults.length > 0 || checks.length === 0) return gate;
   const changed = pathspecCovering(work.map(({ path }) => path));
-  const isInCommands = (name: string) => JSON.stringify([setup, services, checks]).includes(name);
   const names: string[] = [];
   for (const name of await namedIn(repo, commit, workspaceVariables, changed)) {
     // A repository that names the base's variable may need it. Many name `TMPDIR` somewhere, and have a default for it.
     const isNewUse =
       name === 'TMPDIR'
         ? await git(repo, ['diff-tree', '-r', '--name-only', `-G${name}`, base, commit])
-        : !isInCommands(name) && (await namedIn(repo, base, [name], [])).length === 0;
+        : (await namedIn(repo, base, [name], [':!*.md'])).length === 0;
     if (isNewUse) names.push(name);
   }
   if (names.length === 0) return gate;

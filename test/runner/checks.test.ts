@@ -372,6 +372,13 @@ test.each([
   expect((await story.build(`echo '${after}' > test.sh`, { checks: ['sh test.sh'] })).faults).toEqual(faults);
 });
 
+test('a script must not need TRIBUNAL_BASE because another check or a document names it', async () => {
+  const story = await stage('echo true > test.sh; echo TRIBUNAL_BASE > README.md');
+  const checks = ['test -n "$TRIBUNAL_BASE"', 'sh test.sh'];
+  const built = await story.build(`echo 'test -n "$TRIBUNAL_BASE"' > test.sh`, { checks });
+  expect(outcomesOf(built)).toEqual(['passed', 'failed']);
+});
+
 test('the gate records what the checks ran with, and the files that services left in the checkout', async () => {
   const story = await stage(`printf '.env\\nlog\\n' > .gitignore`);
   story.runEnvironment.copies = { files: { '.env': btoa('MODE=dev') }, secrets: [] };

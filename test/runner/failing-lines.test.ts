@@ -180,6 +180,7 @@ test.each([
   'test -z "$(for text in a b; do echo b | grep $text; done)"',
   `{ ${searches}; } | diff - /dev/null`,
   `diff <(${searches}) /dev/null`,
+  `text='\\cite TODO'; ! echo "$text" | grep TODO`,
   `cd . && ${lint} | tee log; exit \${PIPESTATUS[0]}`,
   `${lint} | cat > log; [ \${PIPESTATUS[0]} = 0 ] && grep src log`,
   `search() { ${searches}; }; search | diff - /dev/null`,

@@ -6,10 +6,13 @@ const posixShell = { file: '/bin/sh', options: [] };
 
 /**
  * People write commands for bash. Dash takes `a &> log` for a background job and `[[ … ]]` for a false condition, so
- * such a check could never fail. With these options bash also runs a script for `sh` as dash would. Its POSIX mode is
- * not among them, since `echo -n` then prints "-n", and `source .env` does not look in the current folder.
+ * such a check could never fail. With aliases and `escapingEcho`, bash also runs a script for `sh` as dash would. Its POSIX
+ * mode is not used, since `echo -n` then prints "-n", and `source .env` does not look in the current folder.
  */
-const bashShell = { file: '/bin/bash', options: ['--norc', '-O', 'xpg_echo', '-O', 'expand_aliases'] };
+const bashShell = { file: '/bin/bash', options: ['--norc', '-O', 'expand_aliases'] };
+
+/** Dash reads the escapes in `echo 'a\nb'`. Only such a script gets that, since it would garble `echo "$json"`. */
+const escapingEcho = (script: string) => (/\becho\b[^\n|;&]*\\[abcfnrtv0]/.test(script) ? ['-O', 'xpg_echo'] : []);
 
 /** Given a pipe, ripgrep and its like search that and not the files, so `! rg TODO` could never fail. */
 const dropInput = 'exec </dev/null; ';
@@ -33,7 +36,8 @@ export async function shellProgram(script: string, kind: ScriptKind): Promise<St
   if (kind === 'check' && shell === bashShell && text.includes('|'))
     text = (await import('./failing-pipes.ts')).failOnFailingPipes(text);
   if (stopsOnFailure) text = (await import('./failing-lines.ts')).exitOnFailingLines(text);
-  return { file: shell.file, args: [...shell.options, stopsOnFailure ? '-ec' : '-c', start + text], hasPipes: true };
+  const options = shell === bashShell ? [...shell.options, ...escapingEcho(script)] : [];
+  return { file: shell.file, args: [...options, stopsOnFailure ? '-ec' : '-c', start + text], hasPipes: true };
 }
 
 /** A program's output without colours or other control characters. */
