@@ -14,18 +14,38 @@ function expandRange(one: string, other: string): string {
   return `(?:${Array.from({ length }, (_, step) => `${Number(from) + step}`.padStart(from.length, '0')).join('|')})`;
 }
 
+/** Splits `{tests/,./docs}`, since each of its paths must be read as a glob of its own. Picomatch does the other braces. */
+function alternativesOf(glob: string, depth = 3): string[] {
+  const [group] = (depth > 0 && glob.match(/\{(?=[^{}]*,)(?=[^{}]*\/)[^{}]*\}/)) || [];
+  if (!group) return [glob];
+  const parts = group
+    .slice(1, -1)
+    .split(/, */)
+    .filter((part) => part || group !== glob);
+  return parts.flatMap((part) =>
+    alternativesOf(
+      glob.replace(group, () => part),
+      depth - 1,
+    ),
+  );
+}
+
+function readingsOf(glob: string): string[] {
+  const fromRoot = glob.replace(/^\.?\//, '').replace(/\/$/, '') || '**';
+  // In a GitHub workflow's filters, `tests/**.py` covers subfolders too.
+  const pattern = fromRoot.replace(/(?<=^|\/)\*\*(?=[^*/])/g, '**/*').replace(/, +(?=[^{]*\})/g, ',');
+  // Folders such as `(auth)` and `[...slug]` are common, and as patterns they would not match themselves.
+  const literals = [/[()[\]]/g, /[()]/g].map((brackets) => pattern.replace(brackets, '\\$&'));
+  return [...new Set([pattern, ...literals])].flatMap((each) => [each, `${each}/**`]);
+}
+
 /**
  * Finds the last of the globs that matches a path, as it was written. Globs count from the repository's root, and one
  * that names a folder covers all in it. `asMeant` holds the pattern to use for each.
  */
 export function lastMatchingGlob(globs: string[], asMeant = globs): (path: string) => string | undefined {
   const rules = asMeant.map((glob, index) => {
-    const fromRoot = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '') || '**';
-    // In a GitHub workflow's filters, `tests/**.py` covers subfolders too.
-    const pattern = fromRoot.replace(/(?<=^|\/)\*\*(?=[^*/])/g, '**/*').replace(/, +(?=[^{]*\})/g, ',');
-    // Folders such as `(auth)` and `[...slug]` are common, and as patterns they would not match themselves.
-    const literals = [/[()[\]]/g, /[()]/g].map((brackets) => pattern.replace(brackets, '\\$&'));
-    const readings = [...new Set([pattern, ...literals])].flatMap((each) => [each, `${each}/**`]);
+    const readings = alternativesOf(glob.replace(/^!/, '')).flatMap(readingsOf);
     return { glob: globs[index], matches: picomatch(readings, { dot: true, posix: true, expandRange }) };
   });
   // A glob's wildcards stop at a line end, which a file name may hold.
