@@ -29,6 +29,8 @@ test.each([
   'fail | cat\nif true; then true; test $? = 0; fi',
   `fail | cat\ntrap 'code=$?' EXIT`,
   'fail | cat || fail',
+  'fail | cat && echo built || fail',
+  'fail | cat || fail | cat || exit 1',
   'fail | cat || fail | cat',
   'fail | cat || failed=1\ntest -z "$failed"',
   'command false && echo built',

@@ -1,3 +1,4 @@
+import type { AndOr } from 'unbash';
 import { type Command, isNegated, isSearch, programOf, simpleCommandOf } from './syntax.ts';
 
 /** Commands that ask a question, so that a "no" at the start of a line can mean "skip the rest". */
@@ -5,9 +6,15 @@ const conditions = new Set(['[', 'test', 'type', 'which', 'hash', 'grep']);
 /** Commands that choose what happens next, so that a line which ends in one is a branch. */
 const jumps = new Set(['exit', 'return', 'break', 'continue', 'false']);
 
+/** The runs of commands between a line's `||` operators. */
+function chainsOf({ commands, operators }: AndOr): Command[][] {
+  const starts = [0, ...operators.flatMap((operator, index) => (operator === '||' ? index + 1 : []))];
+  return starts.map((start, index) => commands.slice(start, starts[index + 1]));
+}
+
 /** The commands of a line after its last `||`. The failure of any before that is allowed. */
 export const lastChainOf = (command: Command): readonly Command[] =>
-  command.type === 'AndOr' ? command.commands.slice(command.operators.lastIndexOf('||') + 1) : [command];
+  (command.type === 'AndOr' && chainsOf(command).at(-1)) || [command];
 
 /** The part of `a && b && c` whose failure `-e` would ignore, though it must count. There is none if the line only branches. */
 export function requiredPartsOf(chain: readonly Command[]): readonly Command[] {
@@ -22,13 +29,16 @@ export function requiredPartsOf(chain: readonly Command[]): readonly Command[] {
 export function decisivePartsOf(command: Command): readonly Command[] {
   const chain = lastChainOf(command);
   const own = [...new Set([...requiredPartsOf(chain), ...chain.slice(-1)])];
-  if (command.type !== 'AndOr' || command.operators.indexOf('||') !== command.operators.length - 1) return own;
-  const fallback = lastInGroup(chain[0]);
-  if (alwaysFails(fallback)) return command.commands;
+  const tries = command.type === 'AndOr' ? chainsOf(command).slice(0, -1) : [];
+  if (tries.length === 1 && alwaysFails(lastInGroup(chain[0]))) return [...tries.flat(), ...own];
+  const ends = [...tries.map((each) => each.at(-1)), ...chain].map(lastInGroup);
+  const branches = ends.some((end, index) => (index < tries.length ? onlyBranches(end) : skipsTheRest(end)));
   // In `a | tee log || die`, the fallback can only be meant for `a`. After a search, it is for finding nothing.
-  const tried = command.commands.slice(-2, -1).filter((part) => part.type === 'Pipeline' && !isSearch(part));
-  return jumps.has(programOf(fallback) ?? '') ? own : [...tried, ...own];
+  const pipes = tries.flat().filter((part) => part.type === 'Pipeline' && !isSearch(part));
+  return branches ? own : [...pipes, ...own];
 }
+
+const skipsTheRest = (command: Command | undefined) => jumps.has(programOf(command) ?? '') && !alwaysFails(command);
 
 function alwaysFails(command: Command | undefined): boolean {
   const name = programOf(command);
