@@ -31,7 +31,7 @@ export async function confirmWithoutWorkspaceVariables(
     const isNewUse =
       name === 'TMPDIR'
         ? await git(repo, ['diff-tree', '-r', '--name-only', `-G${name}`, base, commit])
-        : (await namedIn(repo, base, [name], [':!*.md'])).length === 0;
+        : (await namedIn(repo, base, [name], [':!*.md', ':(exclude,icase)*tribunal.y*ml'])).length === 0;
     if (isNewUse) names.push(name);
   }
   if (names.length === 0) return gate;

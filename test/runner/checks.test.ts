@@ -373,7 +373,7 @@ test.each([
 });
 
 test('a script must not need TRIBUNAL_BASE because another check or a document names it', async () => {
-  const story = await stage('echo true > test.sh; echo TRIBUNAL_BASE > README.md');
+  const story = await stage('echo true > test.sh; echo "# TRIBUNAL_BASE" | tee README.md > tribunal.yaml');
   const checks = ['test -n "$TRIBUNAL_BASE"', 'sh test.sh'];
   const built = await story.build(`echo 'test -n "$TRIBUNAL_BASE"' > test.sh`, { checks });
   expect(outcomesOf(built)).toEqual(['passed', 'failed']);
