@@ -29,9 +29,11 @@ function newRepository() {
     run('commit', '--allow-empty', '--message', `On ${parent}, ${Math.random()}`);
     return run('rev-parse', 'HEAD');
   }
+  let authorTime = 1_700_000_000;
   function commitAs(message: string, parent: string, files: Record<string, string>): string {
     commitOn(parent, files);
-    run('commit', '--amend', '-m', message);
+    // Commits with one author, second and message count as copies of each other.
+    run('commit', '--amend', `--date=${authorTime++} +0000`, '-m', message);
     return run('rev-parse', 'HEAD');
   }
   run('init');
