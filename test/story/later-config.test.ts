@@ -35,6 +35,13 @@ test.each([
   expect(['a', 'b', 't/unit', 't/golden'].filter((path) => isProtected(globOf, path))).toEqual(expected);
 });
 
+test("a later protection comes with its exception, which lifts none of the story's earlier ones", () => {
+  const story = { protect: ['*.snap'], repositoryProtect: ['*.snap'] };
+  const globOf = globsApplied(gateAfter(story, {}, { protect: ['tests/**', '!tests/unit/**'] }));
+  const paths = ['tests/a', 'tests/unit/a', 'tests/unit/a.snap'];
+  expect(paths.map((path) => isProtected(globOf, path))).toEqual([true, false, true]);
+});
+
 test('a later config allows no secret', () => {
   expect(gateAfter({}, {}, { allowSecrets: ['c'] }).allowSecrets).toEqual([]);
 });
