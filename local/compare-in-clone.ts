@@ -50,11 +50,11 @@ export async function compareInClone(
     settings: ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'core.splitIndex=false'],
   };
   try {
-    const [branchChanges, pushed] = await Promise.all(
-      [branchTip, pushedTip].map((each) => (each ? changesOnBranch(repository, work.commit, each) : undefined)),
-    );
+    const changesUpTo = async (last?: string) => (last ? changesOnBranch(repository, work.commit, last) : undefined);
+    const branchChanges = await changesUpTo(branchTip);
+    const pushed = branchChanges ? undefined : await changesUpTo(pushedTip);
     const pathsByTarget = () => askOnce([path, work.base, tip], () => changedPaths(repository, work.base, tip));
-    const changes = pushed?.addedCommits.length && !branchChanges ? pushed : branchChanges;
+    const changes = pushed?.addedCommits.length ? pushed : branchChanges;
     const seen = await compareWithTarget(repository, { ...work, ...changes }, tip, pathsByTarget);
     // What is only on the remote's copy of the branch is in nobody's way until it is merged.
     return { ...seen, branchChanges: seen.merged ? changes : branchChanges };

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { VerifyRequest, VerifyStep } from '../../shared/schemas/runner/verify.ts';
-import { git, unlessGitFails } from '../../shared/system/git.ts';
+import { hasCommit } from '../../shared/system/git-history.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { openCheckWorkspace } from '../gate/checks.ts';
 import { notRun } from '../gate/outcomes.ts';
@@ -14,7 +14,7 @@ export async function* verifyCommit(run: RunContext, request: VerifyRequest): As
   const { commit, base, setup, services, checks, proofs } = request;
   const repo = await openRepo(run, request);
   // A shallow clone may lack the base. Scripts are still told the true one, so that one which needs it fails.
-  const hasBase = (await unlessGitFails(git(repo, ['cat-file', '-e', base]))) !== undefined;
+  const hasBase = await hasCommit(repo, base);
   const context = hasBase ? run : withBaseVariable(run, base);
   const underTest = { commit, base: hasBase ? base : commit, setup, services };
   const left = [...checks];

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { git, unlessGitFails } from '../../shared/system/git.ts';
+import { hasCommit } from '../../shared/system/git-history.ts';
 import type { RunContext } from '../context/run-context.ts';
 import { cloneRefs } from '../git/clone-refs.ts';
 import { commitTree } from '../git/commit.ts';
@@ -86,9 +86,6 @@ export async function openWorkspace(
     [Symbol.asyncDispose]: close,
   };
 }
-
-const hasCommit = async (repo: TrustedRepo, commit: string) =>
-  (await unlessGitFails(git(repo, ['cat-file', '-e', commit]))) !== undefined;
 
 async function switchCommit(checkout: Checkout, { commit, base, refs }: WorkspaceInputs): Promise<void> {
   Object.assign(checkout, { commit, touchedBySetup: [] });

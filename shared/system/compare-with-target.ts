@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import type { BranchChanges, Merged, TargetSeen, WorkOnTarget } from '../schemas/runner/target.ts';
 import { arrivalOf } from './arrival-on-target.ts';
-import { git, type Repository, unlessGitFails } from './git.ts';
-import { changedPaths, commitsTouching, containsCommit, revList, statusesOfPaths } from './git-history.ts';
+import { git, type Repository, repositoryWithSettings, unlessGitFails } from './git.ts';
+import { changedPaths, commitsTouching, containsCommit, hasCommit, revList, statusesOfPaths } from './git-history.ts';
 import { type MergedTree, mergeTrees } from './merge-trees.ts';
 import { isPastBase, mergeWithTarget } from './merge-with-target.ts';
 import { type Copy, rewrittenCopyOf } from './rewritten-copy.ts';
@@ -62,7 +62,7 @@ async function tryMerge(
   const merge = await mergeWithTarget(repository, work, tip);
   const { conflicts } = merge;
   // Git asks before it puts a new file into a folder that was moved, and people mostly agree.
-  const agreeing = { ...repository, settings: [...(repository.settings ?? []), 'merge.directoryRenames=true'] };
+  const agreeing = repositoryWithSettings(repository, 'merge.directoryRenames=true');
   const agreed = mayHaveMoved && conflicts.length > 0 ? await mergeWithTarget(agreeing, work, tip) : merge;
   const lacking = new Set(await changedPaths(repository, tip, agreed.tree));
   // After a squash, people may have moved or deleted a file that the work added.
@@ -76,7 +76,7 @@ async function tryMerge(
 
 /** A clone lacks work that was reviewed uncommitted, so anything else that a commit brings may be what the fix removed. */
 async function mayHoldUnfixedWork(repository: Repository, { existing, base, commit }: WorkOnTarget, other: string) {
-  if (!existing || (await unlessGitFails(git(repository, ['rev-list', '-1', existing.commit])))) return false;
+  if (!existing || (await hasCommit(repository, existing.commit))) return false;
   return !(await addsNothing(repository, await mergeTrees(repository, base, commit, `${other}^`), other));
 }
 

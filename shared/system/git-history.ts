@@ -6,6 +6,9 @@ const maxPathsSearched = 200;
 export const revList = async (repository: Repository, ...args: string[]) =>
   (await git(repository, ['rev-list', ...args])).split('\n').filter(Boolean);
 
+export const hasCommit = async (repository: Repository, commit: string): Promise<boolean> =>
+  (await unlessGitFails(git(repository, ['cat-file', '-e', commit]))) !== undefined;
+
 /** Returns undefined if the commits share no history. */
 export async function mergeBase(repository: Repository, one: string, other: string): Promise<string | undefined> {
   return (await git(repository, ['merge-base', one, other], { allowsExitCode1: true })) || undefined;

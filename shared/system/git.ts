@@ -93,6 +93,10 @@ export async function gitFields(repository: Repository, args: string[], call?: G
   return (await git(repository, args, call)).split('\0').slice(0, -1);
 }
 
+export function repositoryWithSettings(repository: Repository, ...settings: string[]): Repository {
+  return { ...repository, settings: [...(repository.settings ?? []), ...settings] };
+}
+
 export function repositoryWithEnv(repository: Repository, env: Repository['env']): Repository {
   return { ...repository, env: { ...repository.env, ...env } };
 }

@@ -1,7 +1,7 @@
 import { mkdtempDisposable, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tribunalIdentity } from '../schemas/runner/commit-style.ts';
-import { git, gitFields, type Repository, repositoryWithEnv, unlessGitFails } from './git.ts';
+import { git, gitFields, type Repository, repositoryWithEnv, repositoryWithSettings, unlessGitFails } from './git.ts';
 
 export interface MergedTree {
   tree: string;
@@ -34,7 +34,8 @@ export async function mergeCommits(repository: Repository, sides: string[]): Pro
   const input = merged.conflicts.map((path) => `${path}\0`).join('');
   const fields = await gitFields(indexed, ['check-attr', '--cached', '-z', '--stdin', 'merge'], { input });
   const marked = merged.conflicts.filter((_, index) => fields[index * 3 + 2] === 'union');
-  const unsafe = (marked.length > 0 && (await unlessGitFails(pathsWithRemovals(repository, sides)))) || marked;
+  if (marked.length === 0) return merged;
+  const unsafe = (await unlessGitFails(pathsWithRemovals(repository, sides))) ?? marked;
   const paths = marked.filter((path) => !unsafe.includes(path));
   if (paths.length === 0) return merged;
 
@@ -43,8 +44,7 @@ export async function mergeCommits(repository: Repository, sides: string[]): Pro
     file,
     paths.map((path) => `/${path.replace(/[\s\\*?[]/g, '?')} merge=union\n`),
   );
-  const settings = [...(repository.settings ?? []), `core.attributesFile=${file}`];
-  return await mergeOnce({ ...repository, settings }, sides);
+  return await mergeOnce(repositoryWithSettings(repository, `core.attributesFile=${file}`), sides);
 }
 
 /** The paths from which a side has removed or changed a line. A union would bring that line back. */
@@ -75,7 +75,7 @@ async function mergeOnce(repository: Repository, sides: string[]): Promise<Merge
 /** A commit that is never published, and only lets git merge these files. */
 export function commitOfFiles(repository: Repository, files: string, parents: string[]): Promise<string> {
   const identity = [`user.name=${tribunalIdentity.name}`, `user.email=${tribunalIdentity.email}`];
-  const writer = { ...repository, settings: [...(repository.settings ?? []), ...identity] };
+  const writer = repositoryWithSettings(repository, ...identity);
   const args = ['commit-tree', '--no-gpg-sign', '-m', 'Copy', ...parents.flatMap((parent) => ['-p', parent])];
   return git(writer, [...args, `${files}^{tree}`]);
 }

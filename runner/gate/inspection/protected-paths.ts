@@ -29,7 +29,7 @@ export async function inspectProtected(
   changes: FileChange[],
   gateSpec: GateSpec,
 ): Promise<Inspection> {
-  const [globOf, repositoryGlobOf] = [globsApplied(gateSpec, ownGlobsOf(gateSpec)), globsApplied(gateSpec, [])];
+  const [globOf, repositoryGlobOf] = [globsApplied(gateSpec), globsApplied(gateSpec, [])];
   const { faults, exemptions }: Inspection = { faults: [], exemptions: [] };
   const sinceBase = changesByPath(changes);
   const byWork = byPeople ? await changedIn(repository, [byPeople.onBase, commit]) : sinceBase;
@@ -58,7 +58,7 @@ export async function protectedByPeople(
   gateSpec: GateSpec,
 ): Promise<string[]> {
   if (!byPeople) return [];
-  const globOf = globsApplied(gateSpec, ownGlobsOf(gateSpec));
+  const globOf = globsApplied(gateSpec);
   const [namesOf, changed, sinceBase] = await Promise.all([
     linkedNamesIn(repository, baseFiles),
     changedIn(repository, [base, byPeople.onBase]),

@@ -37,7 +37,8 @@ export function isProtected(globOf: GlobOf, path: string): boolean {
  * Applies the repository's globs and then `own`, the story's. What a later config has come to protect is protected too,
  * and what it has stopped protecting stays so.
  */
-export function globsApplied({ repositoryProtect, laterProtect = [] }: GateSpec, own: string[]): GlobOf {
+export function globsApplied(gateSpec: GateSpec, own = ownGlobsOf(gateSpec)): GlobOf {
+  const { repositoryProtect, laterProtect = [] } = gateSpec;
   const asSubmitted = lastMatchingProtection([...repositoryProtect, ...own]);
   const changes = laterProtect.map(({ before, after }) => ({
     before: lastMatchingProtection(before),
@@ -56,6 +57,7 @@ export const ownGlobsOf = ({ protect, repositoryProtect }: GateSpec): string[] =
 /** The repository's globs as one list for people and agents to read. Those of later configs come last, and lift nothing. */
 export const repositoryGlobsOf = ({ repositoryProtect, laterProtect = [] }: GateSpec): string[] =>
   laterProtect.reduce((globs, { after }) => {
-    const later = after.filter((glob) => !glob.startsWith('!') || !globMatcher(globs)(glob.slice(1)));
+    const wasProtected = globMatcher(globs);
+    const later = after.filter((glob) => !glob.startsWith('!') || !wasProtected(glob.slice(1)));
     return [...globs.filter((glob) => !later.includes(glob)), ...later];
   }, repositoryProtect);

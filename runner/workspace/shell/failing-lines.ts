@@ -1,14 +1,6 @@
 import { type CompoundList, parse } from 'unbash';
 import { lastChainOf, requiredPartsOf } from './chains.ts';
-import {
-  bodiesOf,
-  type Command,
-  type Insertion,
-  isNegated,
-  strictBodiesOf,
-  unreadCommandsOf,
-  withInsertions,
-} from './syntax.ts';
+import { hasBody, type Insertion, isNegated, strictBodiesOf, unreadCommandsOf, withInsertions } from './syntax.ts';
 
 /** This is a command of its own, since `|| exit` would turn `-e` off inside the line's loops, groups and functions. */
 const exitOnFailure = '; _line_status=$?; [ $_line_status = 0 ] || exit $_line_status';
@@ -40,5 +32,3 @@ function exitsIn(script: string, { commands }: Pick<CompoundList, 'commands'>): 
     ];
   });
 }
-
-const hasBody = (command: Command) => bodiesOf(command).length > 0;

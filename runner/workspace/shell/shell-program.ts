@@ -2,14 +2,13 @@ import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import type { StartedProgram } from '../../sandbox/sandbox.ts';
 
-const posixShell = { file: '/bin/sh', options: [] };
-
 /**
  * People write commands for bash. Dash takes `a &> log` for a background job and `[[ … ]]` for a false condition, so
  * such a check could never fail. With aliases and `escapingEcho`, bash also runs a script for `sh` as dash would. Its POSIX
  * mode is not used, since `echo -n` then prints "-n", and `source .env` does not look in the current folder.
  */
-const bashShell = { file: '/bin/bash', options: ['--norc', '-O', 'expand_aliases'] };
+const bash = '/bin/bash';
+const bashOptions = ['--norc', '-O', 'expand_aliases'];
 
 /** Dash reads the escapes in `echo 'a\nb'`. Only such a script gets that, since it would garble `echo "$json"`. */
 const escapingEcho = (script: string) => (/\becho\b[^\n|;&]*\\[abcfnrtv0]/.test(script) ? ['-O', 'xpg_echo'] : []);
@@ -25,7 +24,7 @@ export type ScriptKind = 'check' | 'setup' | 'service' | 'reviewer';
  * changes may only add failures: a script that fails as typed must still fail.
  */
 export async function shellProgram(script: string, kind: ScriptKind): Promise<StartedProgram> {
-  const shell = kind === 'reviewer' || !existsSync(bashShell.file) ? posixShell : bashShell;
+  const usesBash = kind !== 'reviewer' && existsSync(bash);
   const start = kind === 'service' ? '' : dropInput;
   const isOneLine = !script.trim().includes('\n');
   // A line that reads `$?` sees to failures itself.
@@ -33,11 +32,15 @@ export async function shellProgram(script: string, kind: ScriptKind): Promise<St
   let text = script;
   if (stopsOnFailure && isOneLine) text = (await import('./expected-failures.ts')).allowExpectedFailures(text);
   if (stopsOnFailure && kind === 'check') text = (await import('./whole-output.ts')).keepOutputWhole(text);
-  if (kind === 'check' && shell === bashShell && text.includes('|'))
+  if (kind === 'check' && usesBash && text.includes('|'))
     text = (await import('./failing-pipes.ts')).failOnFailingPipes(text);
   if (stopsOnFailure) text = (await import('./failing-lines.ts')).exitOnFailingLines(text);
-  const options = shell === bashShell ? [...shell.options, ...escapingEcho(script)] : [];
-  return { file: shell.file, args: [...options, stopsOnFailure ? '-ec' : '-c', start + text], hasPipes: true };
+  const options = usesBash ? [...bashOptions, ...escapingEcho(script)] : [];
+  return {
+    file: usesBash ? bash : '/bin/sh',
+    args: [...options, stopsOnFailure ? '-ec' : '-c', start + text],
+    hasPipes: true,
+  };
 }
 
 /** A program's output without colours or other control characters. */

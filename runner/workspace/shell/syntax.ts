@@ -61,7 +61,9 @@ export function bodiesOf(command: Command): CompoundList[] {
   }
 }
 
-/** The same, without those that begin by turning `-e` off. */
+export const hasBody = (command: Command): boolean => bodiesOf(command).length > 0;
+
+/** A command's bodies, without those that begin by turning `-e` off. */
 export const strictBodiesOf = (command: Command): CompoundList[] =>
   bodiesOf(command).filter(({ commands: [first] }) => {
     const simple = simpleCommandOf(first?.command);

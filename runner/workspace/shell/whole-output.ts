@@ -1,8 +1,8 @@
 import { parse } from 'unbash';
 import { countedStagesOf, decisivePipesIn, seesToPipes } from './failing-pipes.ts';
 import {
-  bodiesOf,
   type Command,
+  hasBody,
   type Insertion,
   programOf,
   setsErrexit,
@@ -20,7 +20,7 @@ export function keepOutputWhole(script: string): string {
   const all = statementsIn(commands).map(({ command }) => command);
   const counted = new Set(decisivePipesIn(script, commands).flatMap(countedStagesOf));
   const functions = all.flatMap((command) => (command.type === 'Function' ? command.name.value : []));
-  const hasSteps = (stage: Command) => bodiesOf(stage).length > 0 || functions.includes(programOf(stage) ?? '');
+  const hasSteps = (stage: Command) => hasBody(stage) || functions.includes(programOf(stage) ?? '');
   const insertions = all.flatMap((command): Insertion[] => {
     const stages = command.type === 'Pipeline' ? command.commands : [command];
     const unread = stages.slice(0, -1).filter((stage) => hasSteps(stage) && !counted.has(stage));
